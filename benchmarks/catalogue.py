@@ -12,10 +12,10 @@ import sgdlab
 from benchmarks.solvers import scikit_sgd
 from benchmarks.timing import Row, best, duration, faster
 from sgdlab import Method, Problem
+from sgdlab.problems import metrics
 from sgdlab.settings.algorithms import ALGORITHMS
 from sgdlab.settings.method import SAMPLINGS, SEARCHES
 from sgdlab.settings.run import METRICS
-from sgdlab.solvers import metrics
 
 SIZES = (100, 1000, 10_000)
 AT_SIZES = "n = 100 / 1,000 / 10,000"

@@ -5,8 +5,8 @@ import time
 from pathlib import Path
 from typing import Any
 
-from sgdlab.solvers.warm import EVERY, warm
-from sgdlab.studies.lessons import library
+from sgdlab.engine.warm import EVERY, warm
+from sgdlab.lessons import library
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 import serving

@@ -2,8 +2,8 @@
 
 import streamlit as st
 
+from sgdlab.lessons import library
 from sgdlab.settings.lessons import LessonSettings
-from sgdlab.studies.lessons import library
 from sgdlab.ui import text
 from sgdlab.ui.lessons import experiment
 from sgdlab.ui.lessons.place import contents, heading, locate, start_at_top, step_button

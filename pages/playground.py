@@ -2,8 +2,8 @@
 
 import streamlit as st
 
-from sgdlab.charts.curves import comparison_figures
 from sgdlab.errors import InputError
+from sgdlab.present.charts.curves import comparison_figures
 from sgdlab.ui import chart
 from sgdlab.ui.playground import results
 from sgdlab.ui.playground.sidebar import sidebar

@@ -3,43 +3,25 @@
 Each public name loads on first use, so importing the package costs nothing.
 """
 
-import importlib
-from typing import Any
+lazy import sgdlab.landscape as landscape
+lazy import sgdlab.theory as theory
+lazy from sgdlab.data.builtin import builtin
+lazy from sgdlab.data.dataset import Dataset
+lazy from sgdlab.data.files import load, read_file
+lazy from sgdlab.data.simulated import simulate
+lazy from sgdlab.engine.custom import register_rule
+lazy from sgdlab.engine.run import Run
+lazy from sgdlab.engine.solver import solve
+lazy from sgdlab.engine.status import Status
+lazy from sgdlab.errors import InputError
+lazy from sgdlab.present.charts.plot import plot
+lazy from sgdlab.problems.problem import Problem
+lazy from sgdlab.settings import Experiment, Method, Pin
+lazy from sgdlab.studies.comparison import compare
+lazy from sgdlab.studies.repeats import repeat
+lazy from sgdlab.studies.sweeps import sweep
 
-_HOMES = {
-    "Dataset": "data.dataset",
-    "Experiment": "settings",
-    "InputError": "errors",
-    "Method": "settings",
-    "Pin": "settings",
-    "Problem": "problems.problem",
-    "Run": "solvers.run",
-    "Status": "solvers.status",
-    "builtin": "data.builtin",
-    "compare": "studies.comparison",
-    "load": "data.files",
-    "plot": "charts.plot",
-    "read_file": "data.files",
-    "register_rule": "solvers.custom",
-    "repeat": "studies.repeats",
-    "simulate": "data.simulated",
-    "solve": "solvers.solver",
-    "sweep": "studies.sweeps",
-}
-_MODULES = {"theory": "theory", "landscape": "studies.landscape"}
-__all__ = [*_HOMES, *_MODULES]
-
-
-def __getattr__(name: str) -> Any:
-    if name in _MODULES:
-        value = importlib.import_module(f"sgdlab.{_MODULES[name]}")
-    elif name in _HOMES:
-        value = getattr(importlib.import_module(f"sgdlab.{_HOMES[name]}"), name)
-    else:
-        raise AttributeError(f"module 'sgdlab' has no attribute {name!r}")
-    globals()[name] = value
-    return value
-
-
-def __dir__() -> list[str]:
-    return sorted(__all__)
+__all__ = [
+    "Dataset", "Experiment", "InputError", "Method", "Pin", "Problem", "Run", "Status", "builtin", "compare",
+    "landscape", "load", "plot", "read_file", "register_rule", "repeat", "simulate", "solve", "sweep", "theory",
+]  # fmt: skip

@@ -32,12 +32,11 @@ _bridged: set[str] = set()
 @functools.cache
 def source_digest() -> str:
     """numba's cache only notices edits to a kernel's own file, so kernels are named after all compiled sources."""
-    here = Path(__file__)
-    files = [here, *sorted(file for file in here.parent.glob("*/*.py") if b"sgdlab.compiling" in file.read_bytes())]
+    files = sorted(file for file in Path(__file__).parent.rglob("*.py") if b"sgdlab.compiling" in file.read_bytes())
     return hashlib.sha256(b"".join(file.read_bytes() for file in files)).hexdigest()[:12]
 
 
-def kernel(function: Function, variant: str = "", cache: bool = True) -> Function:
+def kernel[Function: Callable[..., Any]](function: Function, variant: str = "", cache: bool = True) -> Function:
     """Compile an entry point: cached on disk, and free of the GIL.
 
     Give each signature its own `variant`: processes that add signatures to one cache index at once can corrupt it.
@@ -51,7 +50,7 @@ def kernel(function: Function, variant: str = "", cache: bool = True) -> Functio
     return compiled
 
 
-def inlined(function: Function) -> Function:
+def inlined[Function: Callable[..., Any]](function: Function) -> Function:
     """A plain function that compiled code may call too."""
     return register_jitable(**_INLINED)(function)
 
@@ -66,12 +65,12 @@ def compiled_as(scalar: Callable[[Any], Any]) -> Callable[[Function], Function]:
     return register
 
 
-def allocating(function: Function) -> Any:
+def allocating[Function: Callable[..., Any]](function: Function) -> Any:
     """Compile a user's function, which may create arrays."""
     return numba.njit(_nrt=True, **_OPTIONS)(function)
 
 
-def part(cls: Part) -> Part:
+def part[Part: type](cls: Part) -> Part:
     """Let compiled code call the methods of this NamedTuple. Methods that share a name share their parameters."""
     for name, method in vars(cls).items():
         if inspect.isfunction(method) and not name.startswith("_") and name not in _bridged:

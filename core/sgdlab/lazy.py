@@ -2,12 +2,12 @@
 
 import threading
 from collections.abc import Callable
-from typing import Any, Generic, TypeVar
+from typing import Any, TypeVar
 
 T = TypeVar("T")
 
 
-class lazy(Generic[T]):
+class lazy[T]:
     """Like `functools.cached_property`, but one object's threads compute a value once and never block another's."""
 
     _busy: dict[tuple[int, str], threading.Lock] = {}  # noqa: RUF012  (kept off the objects, which must pickle)

@@ -7,7 +7,7 @@ import pytest
 
 import sgdlab
 from sgdlab import Experiment, Method, Pin
-from sgdlab.charts.curves import comparison_figures
+from sgdlab.present.charts.curves import comparison_figures
 from sgdlab.settings import OPENING
 from sgdlab.settings.run import METRICS
 from sgdlab.ui.chart import pack

@@ -4,8 +4,8 @@ import pytest
 from sklearn.datasets import load_diabetes
 from sklearn.preprocessing import scale
 
-from sgdlab.charts import data as charts
 from sgdlab.data.files import read_table
+from sgdlab.present.charts import data as charts
 from sgdlab.settings import ProblemSettings
 from sgdlab.studies import diagnosis as findings
 from sgdlab.studies.diagnosis import DiagnosisTask

@@ -14,7 +14,7 @@ from hypothesis import strategies as st
 import sgdlab
 from sgdlab import Experiment, Method, Pin
 from sgdlab.data.files import read_file
-from sgdlab.exports import curves_table, summary_table, to_csv, to_html, to_python
+from sgdlab.present.exports import curves_table, summary_table, to_csv, to_html, to_python
 from sgdlab.settings import OPENING, files
 
 CARS = Path(__file__).parent / "samples" / "cars.csv"

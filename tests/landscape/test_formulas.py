@@ -9,9 +9,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from sgdlab import InputError, landscape
-from sgdlab.surfaces.operations import FUNCTIONS
-from sgdlab.surfaces.parser import FormulaError
-from sgdlab.surfaces.surface import Surface, Window
+from sgdlab.landscape.surfaces.operations import FUNCTIONS
+from sgdlab.landscape.surfaces.parser import FormulaError
+from sgdlab.landscape.surfaces.surface import Surface, Window
 
 X, Y = 0.7, -0.4
 

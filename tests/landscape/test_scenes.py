@@ -10,8 +10,8 @@ from manual import examples
 
 import sgdlab
 from sgdlab import landscape
-from sgdlab.charts.landscape import projection_scene, race_scene
-from sgdlab.charts.landscape_plot import plot
+from sgdlab.present.charts.landscape import projection_scene, race_scene
+from sgdlab.present.charts.landscape_plot import plot
 from sgdlab.settings.landscape import RACERS, LandscapeSettings
 from sgdlab.ui.chart import pack
 

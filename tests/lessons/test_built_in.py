@@ -3,8 +3,8 @@
 import numpy as np
 import pytest
 
+from sgdlab.lessons import LessonTask, library, right_choices
 from sgdlab.studies.comparison import compare
-from sgdlab.studies.lessons import LessonTask, library, right_choices
 
 LESSONS = library().lessons
 #: For each part: the right prediction at the start, other controls, and the right prediction there.

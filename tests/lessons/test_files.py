@@ -9,8 +9,8 @@ from hypothesis import strategies as some
 from serving import ROOT
 
 from sgdlab.errors import InputError
-from sgdlab.studies.lessons import LessonTask, library, read_lesson
-from sgdlab.studies.lessons.lesson import KINDS
+from sgdlab.lessons import LessonTask, library, read_lesson
+from sgdlab.lessons.lesson import KINDS
 
 
 def test_the_example_in_the_manual_runs_and_can_be_overturned(example):

@@ -4,9 +4,9 @@ import pytest
 import serving
 from playwright.sync_api import expect
 
+from sgdlab.engine.solver import Solver
+from sgdlab.lessons import library
 from sgdlab.settings import Method
-from sgdlab.solvers.solver import Solver
-from sgdlab.studies.lessons import library
 
 
 def words(app):

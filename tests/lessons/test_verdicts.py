@@ -5,10 +5,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as some
 
 import sgdlab
+from sgdlab.lessons import Claim, Verdict, judge, read_lesson, right_choices
+from sgdlab.lessons.lesson import KINDS
 from sgdlab.settings import Experiment, Method, Pin
 from sgdlab.studies.comparison import compare
-from sgdlab.studies.lessons import Claim, Verdict, judge, read_lesson, right_choices
-from sgdlab.studies.lessons.lesson import KINDS
 
 SMALL = {"model": "ridge", "n": 100, "d": 5, "epochs": 20, "repeats": 20}
 GD, WILD = {"algorithm": "gd"}, {"step_scale": 1000}

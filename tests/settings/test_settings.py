@@ -6,8 +6,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from sgdlab import Experiment, InputError, Method, Pin
+from sgdlab.schema.kinds import Choice, Flag, Names, Number
 from sgdlab.settings import OPENING, SETTINGS, links
-from sgdlab.settings.kinds import Choice, Flag, Names, Number
 
 
 def values_of(kind):

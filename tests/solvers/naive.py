@@ -5,7 +5,7 @@ import math
 
 import numpy as np
 
-from sgdlab.solvers.sampling import Sampler
+from sgdlab.engine.sampling import Sampler
 
 
 class Terms:

@@ -50,14 +50,14 @@ def test_a_second_process_hits_the_disk_cache_until_a_part_is_edited(tmp_path):
     environment = {"PYTHONPATH": str(tmp_path), "NUMBA_CACHE_DIR": str(tmp_path / "cache")}
     assert python(SOLVE, **environment) == "True 0.25"
     assert python(SOLVE, **environment) == "False 0.25"
-    rules = package / "solvers" / "rules.py"
+    rules = package / "methods" / "rules.py"
     rules.write_bytes(rules.read_bytes().replace(b"w[j] -= step *", b"w[j] -= 2 * step *"))
     assert python(SOLVE, **environment) == "True 0.5"
 
 
 START = """
 from unittest import mock
-from sgdlab.solvers import warm
+from sgdlab.engine import warm
 warm.MAIN = warm.MAIN[:1]
 with mock.patch.object(warm, "subprocess") as processes, warm.main_kernels_ready():
     pass

@@ -8,9 +8,9 @@ from numpy.testing import assert_allclose, assert_array_equal
 from solvers import naive
 
 from sgdlab import Method, Problem, simulate, solve
+from sgdlab.engine import plan
 from sgdlab.settings.algorithms import ALGORITHMS
 from sgdlab.settings.method import MOMENTUM_FORMS, SAMPLINGS, SCHEDULES
-from sgdlab.solvers import plan
 
 #: For each algorithm, the settings of its own to try, beside every schedule and sampling that it takes.
 CONTRACTS = {

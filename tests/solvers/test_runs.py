@@ -11,11 +11,11 @@ from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.metrics import accuracy_score, log_loss, root_mean_squared_error
 
 from sgdlab import Dataset, InputError, Method, Problem, Status, simulate, solve
+from sgdlab.engine import plan
+from sgdlab.engine.solver import Solver
 from sgdlab.settings import RunSettings
 from sgdlab.settings.algorithms import ALGORITHMS
 from sgdlab.settings.run import METRICS
-from sgdlab.solvers import plan
-from sgdlab.solvers.solver import Solver
 
 RIDGE, LOGISTIC = (Problem(simulate(model, n=50, d=4)) for model in ("ridge", "logistic"))
 EVERY = 10**6

@@ -6,8 +6,8 @@ from numpy.testing import assert_array_equal
 from scipy.stats import chisquare
 
 from sgdlab import Dataset, Method, Problem, simulate, solve
+from sgdlab.engine.sampling import Sampler, expected_smoothness, gradient_noise
 from sgdlab.settings.method import SAMPLINGS
-from sgdlab.solvers.sampling import Sampler, expected_smoothness, gradient_noise
 
 PROBLEM = Problem(simulate("ridge", n=4, d=2, row_spread=0.5))
 

@@ -3,8 +3,8 @@ import pytest
 
 import sgdlab
 from sgdlab import Experiment, Method, Pin
+from sgdlab.present import report
 from sgdlab.settings import OPENING
-from sgdlab.studies import report
 from sgdlab.studies.comparison import ComparisonTask
 from sgdlab.ui.cache import Cache
 

@@ -3,8 +3,8 @@ import pytest
 
 import sgdlab
 from sgdlab import Method
+from sgdlab.engine.plan import Plan
 from sgdlab.settings import RunSettings
-from sgdlab.solvers.plan import Plan
 from sgdlab.studies.repeats import RepeatTask, spread
 
 

@@ -5,8 +5,8 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 from sgdlab import Dataset, InputError, Method, Problem, simulate, solve, theory
+from sgdlab.engine.plan import Plan
 from sgdlab.settings import RunSettings
-from sgdlab.solvers.plan import Plan
 from sgdlab.theory import expectation
 from sgdlab.theory.moments import Moments
 

@@ -3,7 +3,7 @@ import plotly.graph_objects as go
 import pytest
 
 from sgdlab import Experiment
-from sgdlab.charts.sweep import clicked, sweep_figure, sweep_frames
+from sgdlab.present.charts.sweep import clicked, sweep_figure, sweep_frames
 from sgdlab.settings.sweep import spaced
 from sgdlab.studies.sweeps import Grid, SweepTask
 from sgdlab.studies.sweeps.guides import guides

@@ -14,8 +14,9 @@ from sklearn.linear_model import SGDClassifier
 
 import sgdlab
 from sgdlab import Experiment, InputError, Method, Problem
+from sgdlab.present import sweep_report as words
 from sgdlab.settings.sweep import SWEEPABLE, spaced
-from sgdlab.studies.sweeps import Grid, SweepTask, words
+from sgdlab.studies.sweeps import Grid, SweepTask
 from sgdlab.studies.sweeps.guides import guides
 
 SMALL = Experiment.of({"n": 60, "d": 4, "epochs": 5})

@@ -4,7 +4,7 @@ import pytest
 from playwright.sync_api import expect
 from serving import ROOT
 
-from sgdlab.charts.style import as_text
+from sgdlab.present.charts.style import as_text
 
 PATHS = ["/", "/landscape", "/lessons", "/tune", "/data"]
 

@@ -13,9 +13,9 @@ from serving import ROOT
 from streamlit import expander
 
 import sgdlab.settings
+from sgdlab.schema.group import Group
+from sgdlab.schema.kinds import Choice, Flag, Names, Number
 from sgdlab.settings import SETTINGS, Method
-from sgdlab.settings.group import Group
-from sgdlab.settings.kinds import Choice, Flag, Names, Number
 from sgdlab.ui import limits, work
 
 STEPS = int(os.environ.get("SGDLAB_WALK_STEPS", "40"))

@@ -4,8 +4,8 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from sgdlab import InputError
+from sgdlab.engine.solver import Solver
 from sgdlab.settings import OPENING
-from sgdlab.solvers.solver import Solver
 from sgdlab.studies.comparison import ComparisonTask
 from sgdlab.ui.cache import Cache
 from sgdlab.ui.limits import Limits

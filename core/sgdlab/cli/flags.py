@@ -7,9 +7,10 @@ from typing import TYPE_CHECKING, Any
 
 from sgdlab.cli import output
 from sgdlab.errors import InputError
+from sgdlab.schema.kinds import Choice, Flag, Names, Number, Setting
 from sgdlab.settings import SETTINGS, Experiment, Pin, files, links
 from sgdlab.settings.experiment import GROUPS
-from sgdlab.settings.kinds import Choice, Flag, Names, Number, Setting, brief
+from sgdlab.wording import brief
 
 if TYPE_CHECKING:
     from sgdlab.data.table import Table
@@ -45,7 +46,7 @@ def given(args: argparse.Namespace, declared: Mapping[str, Setting]) -> dict[str
     return {name: declared[name].parse(name, str(value)) for name, value in typed.items()}
 
 
-def experiment_of(args: argparse.Namespace) -> "tuple[Experiment, Table | None]":
+def experiment_of(args: argparse.Namespace) -> tuple[Experiment, Table | None]:
     """A flag that does not apply is refused. A saved setting that a flag puts out of use is only mentioned."""
     saved = _read_experiment(args.experiment) if args.experiment is not None else Experiment()
     typed, table = given(args, SETTINGS), None

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from sgdlab.errors import InputError
-from sgdlab.studies.tasks import CORES, Task
+from sgdlab.jobs.tasks import CORES, Task
 
 _SLICE = 0.1  # seconds between looks at the bar, and at Ctrl-C
 
@@ -77,7 +77,7 @@ def _printable(text: str) -> str:
 
 def aligned(rows: Sequence[Sequence[str]]) -> list[str]:
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    return ["   ".join(map(str.ljust, row, widths)).rstrip() for row in rows]
+    return ["   ".join(map(str.ljust, row, widths, strict=False)).rstrip() for row in rows]
 
 
 def print_json(document: Any) -> None:

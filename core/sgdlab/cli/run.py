@@ -41,7 +41,7 @@ def execute(args: argparse.Namespace) -> None:
     output.finish(task)
     comparison = task.result()
     if args.out:
-        from sgdlab.exports import curves_table, to_csv, to_html
+        from sgdlab.present.exports import curves_table, to_csv, to_html
 
         writers = {
             ".csv": lambda: to_csv(curves_table(comparison)),
@@ -55,8 +55,8 @@ def execute(args: argparse.Namespace) -> None:
         output.say([*_summary(comparison), *(f"Wrote {name}." for name in args.out)])
 
 
-def _summary(comparison: "Comparison") -> list[str]:
-    from sgdlab.studies import report
+def _summary(comparison: Comparison) -> list[str]:
+    from sgdlab.present import report
 
     data, rows = comparison.problem.data, report.rows(comparison)
     return [
@@ -74,8 +74,8 @@ def _summary(comparison: "Comparison") -> list[str]:
     ]
 
 
-def _document(comparison: "Comparison") -> dict[str, Any]:
-    from sgdlab.studies import report
+def _document(comparison: Comparison) -> dict[str, Any]:
+    from sgdlab.present import report
 
     problem, view, rows = comparison.problem, comparison.view, report.rows(comparison)
     solved = "gap" not in comparison.unmeasurable

@@ -6,10 +6,11 @@ from typing import TYPE_CHECKING, Any
 
 from sgdlab.cli import flags, output
 from sgdlab.errors import InputError
+from sgdlab.jobs.tasks import CORES
+from sgdlab.schema.kinds import Choice, Number
 from sgdlab.settings.files import to_json
-from sgdlab.settings.kinds import Choice, Number, brief
 from sgdlab.settings.sweep import SCORES, SWEEPABLE, Points, spaced
-from sgdlab.studies.tasks import CORES
+from sgdlab.wording import brief
 
 if TYPE_CHECKING:
     from sgdlab.studies.sweeps import Sweep
@@ -55,7 +56,7 @@ def execute(args: argparse.Namespace) -> None:
     output.finish(task, own.get("threads", CORES))
     sweep = task.result().or_refusal()
     if args.out:
-        from sgdlab.exports import to_csv
+        from sgdlab.present.exports import to_csv
 
         output.write_outputs(args, {".csv": lambda: to_csv(sweep.table())})
     if args.json:
@@ -82,15 +83,15 @@ def _axis(text: str) -> tuple[str, Points]:
     return name, spaced(name, *span)
 
 
-def _summary(sweep: "Sweep") -> list[str]:
-    from sgdlab.studies.sweeps import words
+def _summary(sweep: Sweep) -> list[str]:
+    from sgdlab.present import sweep_report as words
 
     header, rows = words.score_rows(sweep) if len(sweep.over) == 1 else words.best_rows(sweep)
     return [words.stamp(sweep.grid), "", *output.aligned([header, *rows]), "", *words.findings(sweep)]
 
 
-def _document(sweep: "Sweep") -> dict[str, Any]:
-    from sgdlab.studies.sweeps import words
+def _document(sweep: Sweep) -> dict[str, Any]:
+    from sgdlab.present import sweep_report as words
 
     best = sweep.best
     return {

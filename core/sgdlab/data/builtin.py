@@ -9,8 +9,8 @@ from sgdlab.data.dataset import Dataset
 from sgdlab.data.prepare import prepare
 from sgdlab.data.table import Table
 from sgdlab.errors import InputError
+from sgdlab.schema.kinds import Choice
 from sgdlab.settings import ProblemSettings, RunSettings
-from sgdlab.settings.kinds import Choice
 
 CREDITS = {
     "breast-cancer": "Breast Cancer Wisconsin (Diagnostic), by W. H. Wolberg, W. N. Street and O. L. Mangasarian. "

@@ -23,7 +23,7 @@ class Dataset:
     X: Floats
     y: NDArray[Any]
     w_true: Floats | None = None
-    holdout: "Dataset | None" = None
+    holdout: Dataset | None = None
     model: str | None = None  # the model that the rows were prepared for
     feature_names: tuple[str, ...] = ()
     report: tuple[str, ...] = ()  # what was done to the data, a sentence each

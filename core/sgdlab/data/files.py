@@ -15,9 +15,9 @@ from sgdlab.data.reading.columns import typed_frame, unsuitable_columns
 from sgdlab.data.reading.delimited import read_delimited
 from sgdlab.data.reading.workbook import read_workbook
 from sgdlab.data.table import Table
-from sgdlab.data.wording import label
 from sgdlab.errors import InputError
 from sgdlab.settings import ProblemSettings, RunSettings
+from sgdlab.wording import label
 
 __all__ = ["ReadLimits", "Table", "load", "read_file", "read_table"]
 

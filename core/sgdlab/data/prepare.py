@@ -10,10 +10,9 @@ from sgdlab.arrays import Floats, Ints
 from sgdlab.data.dataset import LARGEST_ENTRY, Dataset
 from sgdlab.data.streams import Stream, generator
 from sgdlab.data.table import Table
-from sgdlab.data.wording import counted, label, listed, on_lines
 from sgdlab.errors import InputError
 from sgdlab.settings import ProblemSettings
-from sgdlab.settings.kinds import brief
+from sgdlab.wording import brief, counted, label, listed, on_lines
 
 
 def prepare(table: Table, settings: ProblemSettings, seed: int, credit: str = "") -> Dataset:

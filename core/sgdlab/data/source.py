@@ -6,13 +6,13 @@ from sgdlab.data.dataset import Dataset
 from sgdlab.data.simulated import simulated
 from sgdlab.errors import MissingFile
 from sgdlab.settings import ProblemSettings
-from sgdlab.settings.kinds import brief
+from sgdlab.wording import brief
 
 if TYPE_CHECKING:
     from sgdlab.data.table import Table
 
 
-def make_dataset(settings: ProblemSettings, seed: int, table: "Table | None" = None) -> Dataset:
+def make_dataset(settings: ProblemSettings, seed: int, table: Table | None = None) -> Dataset:
     """A file arrives as `table`. `settings.file` is only its name and is never opened, because links can set it."""
     if settings.dataset == "simulated":
         data = simulated(settings, seed)
@@ -27,7 +27,7 @@ def make_dataset(settings: ProblemSettings, seed: int, table: "Table | None" = N
     return data.sorted_by_target() if settings.sort_rows else data
 
 
-def _matching(table: "Table | None", settings: ProblemSettings) -> "Table":
+def _matching(table: Table | None, settings: ProblemSettings) -> Table:
     wanted = f"the file {brief(settings.file)}" if settings.file else "a file of your own"
     if table is None:
         raise MissingFile(f"These settings need {wanted}: supply it, or choose another data set.")

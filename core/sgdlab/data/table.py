@@ -7,9 +7,8 @@ from functools import cached_property
 import pandas as pd
 
 from sgdlab.data.limits import ReadLimits
-from sgdlab.data.wording import label, listed
 from sgdlab.errors import InputError
-from sgdlab.settings.kinds import brief, suggest
+from sgdlab.wording import brief, label, listed, suggest
 
 
 @dataclass(frozen=True, eq=False, repr=False)

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from sgdlab.arrays import Floats, read_only
 from sgdlab.compiling import compiled_as, kernel, part
 from sgdlab.errors import InputError
-from sgdlab.settings.kinds import brief
+from sgdlab.wording import brief
 
 _LARGEST_EXPONENT = 700.0  # eˣ overflows past 709
 _SERIES = tuple(1 / math.factorial(power) for power in range(13))

@@ -4,11 +4,12 @@ from dataclasses import dataclass, field
 from typing import Any, Self
 
 from sgdlab.errors import InputError
-from sgdlab.settings.group import Group
-from sgdlab.settings.kinds import Text, Values, brief, suggest
+from sgdlab.schema.group import Group
+from sgdlab.schema.kinds import Text, Values
 from sgdlab.settings.method import Method
 from sgdlab.settings.problem import ProblemSettings
 from sgdlab.settings.run import RunSettings, ViewSettings
+from sgdlab.wording import brief, suggest
 
 GROUPS: dict[str, type[Group]] = {
     "problem": ProblemSettings,

@@ -4,10 +4,10 @@ import json
 from typing import Any
 
 from sgdlab.errors import InputError
+from sgdlab.schema.group import Group
 from sgdlab.settings.experiment import GROUPS, Experiment, Pin
-from sgdlab.settings.group import Group
-from sgdlab.settings.kinds import brief, suggest
 from sgdlab.settings.method import Method
+from sgdlab.wording import brief, suggest
 
 FORMAT, VERSION = "sgdlab-experiment", 1
 MOST_BYTES = 2**20
@@ -53,7 +53,7 @@ def _parsed(content: str | bytes) -> Any:
     except json.JSONDecodeError as error:
         place = f"line {error.lineno}, column {error.colno}"
         raise InputError(f"The experiment is not valid JSON at {place} ({error.msg}). {_WAY_OUT}") from None
-    except (ValueError, RecursionError):
+    except ValueError, RecursionError:
         raise InputError(f"The experiment cannot be read as JSON text. {_WAY_OUT}") from None
     return document
 

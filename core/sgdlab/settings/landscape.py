@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass
 
-from sgdlab.settings.group import Group, setting
-from sgdlab.settings.kinds import Choice, Flag, Names, Number, Reason, Text, Values, log_ticks
+from sgdlab.schema.group import Group, setting
+from sgdlab.schema.kinds import Choice, Flag, Names, Number, Reason, Text, Values, log_ticks
 from sgdlab.settings.run import TOLERANCES
 
 SURFACES = {

@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass
 
-from sgdlab.settings.group import Group, setting
-from sgdlab.settings.kinds import Number, Text
+from sgdlab.schema.group import Group, setting
+from sgdlab.schema.kinds import Number, Text
 
 MOST_PARTS = 5
 

@@ -5,10 +5,11 @@ from typing import Any, NamedTuple
 from urllib.parse import parse_qsl, urlencode
 
 from sgdlab.errors import InputError
+from sgdlab.schema.group import Group
+from sgdlab.schema.kinds import Setting
 from sgdlab.settings.experiment import MOST_PINS, OPENING, PIN_NAME, SETTINGS, Experiment, Pin
-from sgdlab.settings.group import Group
-from sgdlab.settings.kinds import Setting, brief, suggest
 from sgdlab.settings.method import Method
+from sgdlab.wording import brief, suggest
 
 VERSION = "1"
 Pairs = list[tuple[str, str]]

@@ -4,9 +4,9 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
+from sgdlab.schema.group import Group, setting
+from sgdlab.schema.kinds import Choice, Number, Reason, Values, log_ticks
 from sgdlab.settings.algorithms import ALGORITHMS, Algorithm
-from sgdlab.settings.group import Group, setting
-from sgdlab.settings.kinds import Choice, Number, Reason, Values, log_ticks
 
 SCHEDULES = {
     "constant": "Constant",

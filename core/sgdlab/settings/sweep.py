@@ -4,9 +4,9 @@ from dataclasses import dataclass
 from typing import Any
 
 from sgdlab.errors import InputError
+from sgdlab.schema.group import Group, setting
+from sgdlab.schema.kinds import Choice, Flag, Number, Values
 from sgdlab.settings.experiment import SETTINGS
-from sgdlab.settings.group import Group, setting
-from sgdlab.settings.kinds import Choice, Flag, Number, Values
 from sgdlab.settings.method import Method
 from sgdlab.settings.problem import ProblemSettings
 

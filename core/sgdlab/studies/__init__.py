@@ -1,1 +1,1 @@
-"""Work made of many runs: repeats over seeds, comparisons, sweeps, lessons and landscapes."""
+"""Work made of many runs: repeats over seeds, comparisons, sweeps and diagnoses."""

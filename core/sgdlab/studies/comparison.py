@@ -7,15 +7,15 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, NamedTuple
 
 from sgdlab import theory
+from sgdlab.engine.plan import POINTS, Plan
 from sgdlab.errors import InputError
 from sgdlab.interrupts import interruptible
+from sgdlab.jobs.source import Source
+from sgdlab.jobs.tasks import CORES, Remember, forget, problem_work, run_work
+from sgdlab.problems.metrics import measure
 from sgdlab.problems.problem import Problem
 from sgdlab.settings import Experiment, Method, ViewSettings
-from sgdlab.solvers.metrics import measure
-from sgdlab.solvers.plan import POINTS, Plan
 from sgdlab.studies.repeats import Repeats, RepeatTask, Wanted, distinct_seeds
-from sgdlab.studies.source import Source
-from sgdlab.studies.tasks import CORES, Remember, forget, problem_work, run_work
 
 if TYPE_CHECKING:
     from sgdlab.data.table import Table
@@ -38,10 +38,10 @@ class Comparison:
     view: ViewSettings  # the experiment's, adjusted to show what the theorems bound
     unmeasurable: dict[str, str]  # metrics in view that this problem lacks, and why
     bounds: list[theory.Bound]  # for the current method
-    expectation: "theory.Expectation | str | None"  # the exact curve, or why there is none
+    expectation: theory.Expectation | str | None  # the exact curve, or why there is none
 
 
-def compare(experiment: Experiment, table: "Table | None" = None, threads: int = CORES) -> Comparison:
+def compare(experiment: Experiment, table: Table | None = None, threads: int = CORES) -> Comparison:
     """Run all that an experiment shows. One made on a file of your own needs that file, as `table`."""
     task = ComparisonTask(experiment, table)
     task.advance(threads=threads)
@@ -80,7 +80,7 @@ class _ExactCurve:
 class ComparisonTask:
     """Each piece is looked up in `remember` on its own, so changing one method redoes nothing else."""
 
-    def __init__(self, experiment: Experiment, table: "Table | None" = None, remember: Remember = forget) -> None:
+    def __init__(self, experiment: Experiment, table: Table | None = None, remember: Remember = forget) -> None:
         self.experiment, self._remember, self.view = experiment, remember, shown(experiment.view)
         run = experiment.run
         self.source = source = Source(experiment.problem, run.seed, table, remember)

@@ -13,13 +13,11 @@ from sgdlab.data.dataset import Dataset
 from sgdlab.data.source import make_dataset
 from sgdlab.errors import InputError
 from sgdlab.interrupts import interruptible
+from sgdlab.jobs.source import Source
+from sgdlab.jobs.tasks import CORES, Remember, forget, problem_work
 from sgdlab.problems.problem import Problem
 from sgdlab.settings import ProblemSettings
-from sgdlab.settings.kinds import brief
-from sgdlab.studies import report
-from sgdlab.studies.report import number
-from sgdlab.studies.source import Source
-from sgdlab.studies.tasks import CORES, Remember, forget, problem_work
+from sgdlab.wording import brief, number
 
 if TYPE_CHECKING:
     from sgdlab.data.table import Table
@@ -50,7 +48,6 @@ class Standardising(NamedTuple):
 class Diagnosis:
     problem: Problem
     no_minimiser: str  # why there is none; empty if there is one
-    constants: list[tuple[str, str, str]]  # as in `report.constants`
     spectrum: Floats  # the Hessian's eigenvalues, falling; at w*, or at 0 if there is no minimiser
     correlations: Floats  # of the first features; NaN for a constant one
     smoothness: Histogram  # of the L_i
@@ -63,7 +60,7 @@ class DiagnosisTask:
     """One finding at a time. The findings are kept in `remember`, and the user's table is not."""
 
     def __init__(
-        self, settings: ProblemSettings, seed: int, table: "Table | None" = None, remember: Remember = forget
+        self, settings: ProblemSettings, seed: int, table: Table | None = None, remember: Remember = forget
     ) -> None:
         self._source = source = Source(settings, seed, table, remember)
         n, d = source.shape
@@ -72,7 +69,6 @@ class DiagnosisTask:
         self._found: dict[str, Any] = remember(key, dict, lambda _: 8 * (d + MOST_CORRELATED**2 + 1000))
         self._stages: dict[str, Callable[[Problem], Any]] = {
             "no_minimiser": _why_no_minimiser,
-            "constants": report.constants,
             "spectrum": lambda problem: _spectrum(problem, at_optimum=not self._found["no_minimiser"]),
             "correlations": lambda problem: _correlations(problem.X[:, :MOST_CORRELATED]),
             "smoothness": lambda problem: _histogram(problem.row_smoothness, may_be_log=True),
@@ -134,7 +130,7 @@ def on_worst_row(diagnosis: Diagnosis) -> str:
 
 def _why_no_minimiser(problem: Problem) -> str:
     try:
-        _ = problem.w_star
+        _ = problem.L, problem.sigma2, problem.f_star, problem.certificate  # every report shows these
     except InputError as error:
         return str(error)
     return ""
@@ -170,7 +166,7 @@ def _histogram(values: Floats, bins: int = _BINS, may_be_log: bool = False) -> H
     return Histogram(edges, np.histogram(values, edges)[0], log)
 
 
-def _standardising(problem: Problem, settings: ProblemSettings, seed: int, table: "Table | None") -> Standardising:
+def _standardising(problem: Problem, settings: ProblemSettings, seed: int, table: Table | None) -> Standardising:
     if settings.dataset == "simulated":  # these are always used as drawn
         X = problem.X - problem.X.mean(axis=0)
         deviations = np.sqrt(np.einsum("ij,ij->j", X, X) / problem.n)

@@ -10,15 +10,15 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from sgdlab.arrays import Floats
+from sgdlab.engine.plan import POINTS, Plan
+from sgdlab.engine.run import Run
+from sgdlab.engine.solver import Solver
+from sgdlab.engine.status import Status
+from sgdlab.jobs.tasks import CORES, on_threads
+from sgdlab.problems.metrics import floor
 from sgdlab.problems.problem import Problem
+from sgdlab.schema.kinds import Number
 from sgdlab.settings import Method, RunSettings, ViewSettings
-from sgdlab.settings.kinds import Number
-from sgdlab.solvers.metrics import floor
-from sgdlab.solvers.plan import POINTS, Plan
-from sgdlab.solvers.run import Run
-from sgdlab.solvers.solver import Solver
-from sgdlab.solvers.status import Status
-from sgdlab.studies.tasks import CORES, on_threads
 
 THREADS = Number(CORES, "Threads", "Runs at once.", low=1, high=1024, integer=True)
 Wanted = Sequence[tuple[str, bool]]  # metrics to measure, each with whether it is of the raw iterates
@@ -44,7 +44,7 @@ def repeat(
     tol_grad: float | None = None,
     tol_change: float | None = None,
     threads: int = CORES,
-) -> "Repeats":
+) -> Repeats:
     """`solve` with the seeds seed, seed + 1, …, on threads. The problem stays; only the sampler's draws vary."""
     run = RunSettings(epochs=epochs, seed=seed, repeats=repeats, tol_grad=tol_grad, tol_change=tol_change)
     task = RepeatTask(Plan(problem, Method() if method is None else method, run, points), w0)

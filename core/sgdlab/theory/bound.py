@@ -10,9 +10,9 @@ import numpy as np
 
 from sgdlab.arrays import Floats
 from sgdlab.data.dataset import numbers, weights
+from sgdlab.engine.plan import Plan
 from sgdlab.errors import InputError
 from sgdlab.problems.problem import Problem
-from sgdlab.solvers.plan import Plan
 
 #: The samplings that draw each batch afresh, so that every gradient estimate is unbiased.
 INDEPENDENT = ("iid", "subset", "importance")

@@ -7,11 +7,11 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from sgdlab.arrays import Floats, Ints
+from sgdlab.engine.plan import POINTS, Plan
 from sgdlab.errors import InputError
+from sgdlab.problems import metrics
 from sgdlab.problems.problem import Problem
 from sgdlab.settings import Method, RunSettings
-from sgdlab.solvers import metrics
-from sgdlab.solvers.plan import POINTS, Plan
 from sgdlab.theory.bound import no_momentum, start_of
 from sgdlab.theory.moments import Moments, curvatures
 

@@ -8,12 +8,13 @@ from typing import Any
 import numpy as np
 
 from sgdlab.arrays import Floats
+from sgdlab.engine.plan import Plan
+from sgdlab.engine.sampling import gradient_noise
 from sgdlab.errors import InputError
+from sgdlab.methods import schedules
+from sgdlab.problems import metrics
 from sgdlab.problems.problem import Problem
 from sgdlab.settings import Method, RunSettings
-from sgdlab.solvers import metrics, schedules
-from sgdlab.solvers.plan import Plan
-from sgdlab.solvers.sampling import gradient_noise
 from sgdlab.theory import bound as needs
 from sgdlab.theory.bound import Bound, latex_number, start_of
 

@@ -4,11 +4,11 @@ import bisect
 import math
 from typing import Any
 
+from sgdlab.engine.sampling import expected_smoothness, gradient_noise
 from sgdlab.errors import InputError
 from sgdlab.problems.problem import Problem
+from sgdlab.schema.kinds import Number
 from sgdlab.settings import Method
-from sgdlab.settings.kinds import Number
-from sgdlab.solvers.sampling import expected_smoothness, gradient_noise
 from sgdlab.theory.bound import independent_draws, start_of, strongly_convex
 
 _EPSILON = Number(None, "ε", "The mean squared distance to reach.", low=1e-100, high=1e100)

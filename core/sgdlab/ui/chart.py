@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import streamlit as st
 
-from sgdlab.charts.style import Figure
+from sgdlab.present.charts.style import Figure
 from sgdlab.ui import assets
 from sgdlab.ui.state import current
 

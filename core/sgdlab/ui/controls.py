@@ -7,8 +7,8 @@ from typing import Any
 import streamlit as st
 
 from sgdlab.errors import InputError
-from sgdlab.settings.group import Group
-from sgdlab.settings.kinds import Choice, Flag, Names, Number, Setting, Text, Values
+from sgdlab.schema.group import Group
+from sgdlab.schema.kinds import Choice, Flag, Names, Number, Setting, Text, Values
 from sgdlab.ui.state import State, current
 from sgdlab.ui.text import plain
 from sgdlab.ui.work import source_of

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 
 from sgdlab.data.limits import ReadLimits
 from sgdlab.errors import InputError
+from sgdlab.jobs.tasks import CORES, Task
+from sgdlab.schema.group import Group, setting
+from sgdlab.schema.kinds import Number
 from sgdlab.settings import ProblemSettings
-from sgdlab.settings.group import Group, setting
-from sgdlab.settings.kinds import Number
-from sgdlab.studies.tasks import CORES, Task
 
 MEGABYTE = 2**20
 
@@ -29,7 +29,7 @@ class Limits(Group):
     cache_mb: int = _limit(2048, "The cache that all users share. One request may fill half of it.")
 
     @classmethod
-    def from_environment(cls) -> "Limits":
+    def from_environment(cls) -> Limits:
         named = {name: f"SGDLAB_{name.upper()}" for name in cls.declared()}
         given = {name: variable for name, variable in named.items() if variable in os.environ}
         return cls.of({name: cls.declared()[name].parse(var, os.environ[var]) for name, var in given.items()})

@@ -9,8 +9,8 @@ import streamlit as st
 from streamlit import net_util
 from threadpoolctl import threadpool_limits
 
+from sgdlab.engine.warm import main_kernels_ready
 from sgdlab.errors import InputError, MissingFile
-from sgdlab.solvers.warm import main_kernels_ready
 from sgdlab.ui import assets, text
 from sgdlab.ui.data import own_file
 from sgdlab.ui.state import close_page, current

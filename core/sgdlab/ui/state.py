@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 import streamlit as st
 
+from sgdlab.schema.group import Group
 from sgdlab.settings import OPENING, Experiment, Pin, links
-from sgdlab.settings.group import Group
 from sgdlab.ui import assets, text
 
 if TYPE_CHECKING:

@@ -12,9 +12,9 @@ from streamlit.delta_generator import DeltaGenerator
 
 from sgdlab.errors import InputError
 from sgdlab.interrupts import watched_by
+from sgdlab.jobs.source import Source
+from sgdlab.jobs.tasks import Task
 from sgdlab.studies.comparison import Comparison, ComparisonTask
-from sgdlab.studies.source import Source
-from sgdlab.studies.tasks import Task
 from sgdlab.ui.cache import remember
 from sgdlab.ui.limits import LIMITS
 from sgdlab.ui.state import State
@@ -46,7 +46,7 @@ def comparison_of(state: State) -> Comparison | None:
     return task.result() if task.progress else None
 
 
-def work_on(state: State, key: Hashable, start: Callable[[], AnyTask], reduce: str) -> AnyTask:
+def work_on[AnyTask: Task](state: State, key: Hashable, start: Callable[[], AnyTask], reduce: str) -> AnyTask:
     """Advance the task that `key` names, and return it, done or not. A page has one task, and fills one place for it.
 
     `reduce` says what to cut down if it is too large.

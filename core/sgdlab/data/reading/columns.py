@@ -12,9 +12,8 @@ import pyarrow.compute as pc
 from sgdlab.arrays import Floats, Ints
 from sgdlab.data.reading.layout import Grid
 from sgdlab.data.reading.numerals import MISSING, MISSING_NUMBER, Numerals, among, plain_numbers
-from sgdlab.data.wording import listed, on_lines
 from sgdlab.errors import InputError
-from sgdlab.settings.kinds import brief
+from sgdlab.wording import brief, listed, on_lines
 
 LONGEST_NAME = 200
 MOST_CATEGORIES = 100

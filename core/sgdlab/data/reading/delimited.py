@@ -31,8 +31,8 @@ from sgdlab.data.reading.layout import (
 )
 from sgdlab.data.reading.numerals import is_number
 from sgdlab.data.reading.raw import count_lines
-from sgdlab.data.wording import on_lines
 from sgdlab.errors import InputError
+from sgdlab.wording import on_lines
 
 #: In order of preference, where several fit equally well.
 SEPARATORS = "\t;,| "

@@ -13,8 +13,8 @@ import pyarrow.compute as pc
 
 from sgdlab.arrays import Ints
 from sgdlab.data.reading.numerals import MISSING, is_number, is_word
-from sgdlab.data.wording import counted, on_lines
 from sgdlab.errors import InputError
+from sgdlab.wording import counted, on_lines
 
 #: Cells by line number.
 Rows = dict[int, list[str]]

@@ -9,7 +9,7 @@ import pandas as pd
 from sgdlab.data.limits import ReadLimits
 from sgdlab.data.reading.raw import count_lines
 from sgdlab.errors import InputError
-from sgdlab.settings.kinds import brief
+from sgdlab.wording import brief
 
 _NUMBER = r"[+-]?+(?:[0-9]++\.?+[0-9]*+|\.[0-9]++)(?:[eE][+-]?+[0-9]++)?+"
 _PAIR = rf"[0-9]{{1,15}}+:{_NUMBER}"

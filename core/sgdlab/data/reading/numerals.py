@@ -78,7 +78,7 @@ class Numerals:
     units: tuple[str, ...]
 
     @classmethod
-    def of(cls, cells: pa.Array) -> "Numerals":
+    def of(cls, cells: pa.Array) -> Numerals:
         units: list[str] = []
         percent = np.zeros(len(cells), bool)
         if pc.any(pc.match_substring_regex(cells, _NOT_BARE)).as_py():

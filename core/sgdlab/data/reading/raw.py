@@ -36,7 +36,7 @@ def decompressed(content: bytes, limits: ReadLimits) -> bytes:
         return content
     try:
         return read_within(file, limits, "Once decompressed, the file")
-    except (OSError, EOFError, zlib.error):
+    except OSError, EOFError, zlib.error:
         raise InputError("The compressed file is damaged or cut short: download or compress it again.") from None
 
 

@@ -13,9 +13,8 @@ from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, Shee
 
 from sgdlab.data.limits import ReadLimits
 from sgdlab.data.reading.layout import NO_ROWS, Grid, columns_of, find_layout, head_of, tidy_grid
-from sgdlab.data.wording import listed
 from sgdlab.errors import InputError
-from sgdlab.settings.kinds import brief
+from sgdlab.wording import brief, listed
 
 _DAMAGE = (
     CalamineError, zipfile.BadZipFile, zlib.error, expat.ExpatError, EOFError, OSError, RuntimeError, ValueError,

@@ -5,14 +5,14 @@ from concurrent.futures import Executor
 from typing import TYPE_CHECKING, Any
 
 from sgdlab.errors import InputError
+from sgdlab.jobs.tasks import CORES
 from sgdlab.problems.problem import Problem
+from sgdlab.schema.kinds import Number
 from sgdlab.settings import Experiment, Method, ProblemSettings
-from sgdlab.settings.kinds import Number
 from sgdlab.studies.repeats import THREADS
 from sgdlab.studies.sweeps.grid import Grid
 from sgdlab.studies.sweeps.result import Cell, Sweep
 from sgdlab.studies.sweeps.task import SweepTask, run_cells
-from sgdlab.studies.tasks import CORES
 
 if TYPE_CHECKING:
     from sgdlab.data.table import Table
@@ -27,7 +27,7 @@ def sweep(
     over: Mapping[str, Iterable[Any]] = {},
     *,
     score: str = "gap",
-    table: "Table | None" = None,
+    table: Table | None = None,
     threads: int = CORES,
     executor: Executor | None = None,
     jobs: int = _JOBS.default,

@@ -7,14 +7,15 @@ from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from sgdlab.errors import InputError
+from sgdlab.jobs.source import Source
+from sgdlab.jobs.tasks import Remember, forget, problem_work, run_work
 from sgdlab.problems.problem import Problem
+from sgdlab.schema.kinds import Choice
 from sgdlab.settings import Experiment, ProblemSettings
-from sgdlab.settings.kinds import Choice, brief
 from sgdlab.settings.sweep import SCORES, SWEEPABLE, Points
 from sgdlab.studies.comparison import points_for
 from sgdlab.studies.repeats import distinct_seeds
-from sgdlab.studies.source import Source
-from sgdlab.studies.tasks import Remember, forget, problem_work, run_work
+from sgdlab.wording import brief
 
 if TYPE_CHECKING:
     from sgdlab.data.table import Table
@@ -46,7 +47,7 @@ class Grid:
         experiment: Experiment,
         over: Mapping[str, Iterable[Any]],
         score: str = "gap",
-        source: "Problem | Table | None" = None,
+        source: Problem | Table | None = None,
         curves: bool = False,
     ) -> None:
         self.over, self.source, self.curves = _checked(over, experiment, isinstance(source, Problem)), source, curves

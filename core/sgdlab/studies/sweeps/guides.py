@@ -4,14 +4,14 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from sgdlab import theory
+from sgdlab.engine.plan import Plan
 from sgdlab.errors import InputError
+from sgdlab.methods.schedules import default_step
 from sgdlab.problems.problem import Problem
 from sgdlab.settings import Method
 from sgdlab.settings.method import SEARCHES
-from sgdlab.solvers.plan import Plan
-from sgdlab.solvers.schedules import default_step
-from sgdlab.studies.report import number
 from sgdlab.studies.sweeps.grid import Grid
+from sgdlab.wording import number
 
 
 class Guide(NamedTuple):

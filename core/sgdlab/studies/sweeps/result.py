@@ -6,9 +6,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sgdlab.arrays import Floats
+from sgdlab.engine.status import Status
 from sgdlab.errors import InputError
 from sgdlab.settings.sweep import SWEEPABLE
-from sgdlab.solvers.status import Status
 from sgdlab.studies.repeats import Repeats, Spread, spread
 from sgdlab.studies.sweeps.grid import Grid, Place
 
@@ -52,7 +52,7 @@ class Sweep:
         self.diverged = (statuses == DIVERGED).sum(axis=-1)
         self.pending, self.refused = statuses[..., 0] == PENDING, statuses[..., 0] == REFUSED
 
-    def or_refusal(self) -> "Sweep":
+    def or_refusal(self) -> Sweep:
         """Itself, unless not one cell could run."""
         if self.refused.all():
             raise InputError(f"No cell of this sweep can run. {self.refusals[min(self.refusals)]}")
@@ -72,7 +72,7 @@ class Sweep:
         lowest = map(_lowest, self.scores.T)
         return [None if first is None else self.cell((first, second)) for second, first in enumerate(lowest)]
 
-    def table(self) -> "pd.DataFrame":
+    def table(self) -> pd.DataFrame:
         """One row for each cell and seed."""
         import pandas as pd
 

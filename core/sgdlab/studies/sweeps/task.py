@@ -11,19 +11,19 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from sgdlab.arrays import Floats
+from sgdlab.engine.plan import Plan
+from sgdlab.engine.status import Status
 from sgdlab.errors import InputError
 from sgdlab.interrupts import interruptible
+from sgdlab.jobs.source import Source
+from sgdlab.jobs.tasks import CORES, Remember, forget, on_threads
 from sgdlab.lazy import lazy
+from sgdlab.problems.metrics import measure
 from sgdlab.problems.problem import Problem
 from sgdlab.settings import Method
-from sgdlab.solvers.metrics import measure
-from sgdlab.solvers.plan import Plan
-from sgdlab.solvers.status import Status
 from sgdlab.studies.repeats import Repeats, RepeatTask
-from sgdlab.studies.source import Source
 from sgdlab.studies.sweeps.grid import Grid, Place, Size
 from sgdlab.studies.sweeps.result import PENDING, REFUSED, STATUSES, Sweep
-from sgdlab.studies.tasks import CORES, Remember, forget, on_threads
 
 _LONGEST_SLICE = 0.1  # seconds on one cell between looks at whether to stop
 

@@ -9,12 +9,12 @@ import streamlit as st
 from sgdlab.data.files import Table, read_table
 from sgdlab.errors import InputError
 from sgdlab.settings import SETTINGS
-from sgdlab.settings.kinds import brief
 from sgdlab.ui import text
 from sgdlab.ui.cache import remember
 from sgdlab.ui.data.uploader import uploader
 from sgdlab.ui.limits import LIMITS
 from sgdlab.ui.state import State
+from sgdlab.wording import brief
 
 _MOST_CLASSES = 200  # offered as the positive one
 _NO_FILE = {"file": "", "digest": "", "target": "", "features": (), "positive": ""}

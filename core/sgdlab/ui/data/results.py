@@ -7,18 +7,18 @@ from typing import Any
 import pandas as pd
 import streamlit as st
 
-from sgdlab.charts import data as figures
 from sgdlab.data.dataset import Dataset
 from sgdlab.data.table import Table
-from sgdlab.data.wording import counted
+from sgdlab.present import report
+from sgdlab.present.charts import data as figures
 from sgdlab.settings import Experiment
 from sgdlab.studies import diagnosis as findings
 from sgdlab.studies.diagnosis import Diagnosis, DiagnosisTask
-from sgdlab.studies.report import number
 from sgdlab.ui import chart, text
 from sgdlab.ui.cache import remember
 from sgdlab.ui.state import State
 from sgdlab.ui.work import source_of, work_on
+from sgdlab.wording import counted, number
 
 _DIFFICULTY = (figures.weights_figure, figures.spectrum_figure, figures.smoothness_figure)
 _CONTENTS = (figures.correlation_figure, figures.targets_figure)
@@ -53,7 +53,7 @@ def diagnostics(experiment: Experiment, diagnosis: Diagnosis | None) -> None:
     if diagnosis:
         left.html("<h3>What standardising does</h3>" + _standardising(experiment, diagnosis))
         check = ("Gradient check", number(diagnosis.gradient_error), "relative error of ∇f")
-        right.html("<h3>Constants and checks</h3>" + text.facts([*diagnosis.constants[1:], check]))
+        right.html("<h3>Constants and checks</h3>" + text.facts([*report.constants(diagnosis.problem)[1:], check]))
     chart.show([draw(diagnosis) for draw in _CONTENTS] if diagnosis else None, "contents", stamp, height=380)
 
 

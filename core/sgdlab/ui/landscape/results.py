@@ -6,12 +6,12 @@ from typing import Any
 
 import streamlit as st
 
-from sgdlab.charts.landscape import colour_of
-from sgdlab.charts.style import colour
+from sgdlab.landscape import Race
+from sgdlab.landscape.surfaces.parser import FormulaError
+from sgdlab.present import report
+from sgdlab.present.charts.landscape import colour_of
+from sgdlab.present.charts.style import colour
 from sgdlab.settings.landscape import LandscapeSettings
-from sgdlab.studies import report
-from sgdlab.studies.landscape import Race
-from sgdlab.surfaces.parser import FormulaError
 from sgdlab.ui import text
 from sgdlab.ui.controls import control, fold
 from sgdlab.ui.landscape.stage import Stage

@@ -3,16 +3,16 @@
 import functools
 from typing import Any, NamedTuple
 
-from sgdlab.charts.landscape import Scene, empty_scene, projection_scene, race_scene
-from sgdlab.charts.style import colour
 from sgdlab.errors import InputError, MissingFile
+from sgdlab.landscape import Projection, Race, Surface, Survey
+from sgdlab.landscape.projection import onto
+from sgdlab.landscape.surfaces.plane import Plane
+from sgdlab.landscape.surfaces.surface import surface_of
+from sgdlab.landscape.task import PlaneTask, RaceTask
+from sgdlab.present.charts.landscape import Scene, empty_scene, projection_scene, race_scene
+from sgdlab.present.charts.style import colour
 from sgdlab.settings.landscape import LandscapeSettings
 from sgdlab.studies.comparison import Comparison
-from sgdlab.studies.landscape import Projection, Race, Surface, Survey
-from sgdlab.studies.landscape.projection import onto
-from sgdlab.studies.landscape.task import PlaneTask, RaceTask
-from sgdlab.surfaces.plane import Plane
-from sgdlab.surfaces.surface import surface_of
 from sgdlab.ui import chart
 from sgdlab.ui.cache import remember
 from sgdlab.ui.state import State

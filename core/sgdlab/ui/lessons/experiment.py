@@ -2,12 +2,12 @@
 
 import streamlit as st
 
-from sgdlab.charts.curves import comparison_figures
+from sgdlab.jobs.source import Source
+from sgdlab.lessons import LessonTask, Part, Verdict, judge, right_choices
+from sgdlab.present import report
+from sgdlab.present.charts.curves import comparison_figures
 from sgdlab.settings import SETTINGS
-from sgdlab.studies import report
 from sgdlab.studies.comparison import Comparison
-from sgdlab.studies.lessons import LessonTask, Part, Verdict, judge, right_choices
-from sgdlab.studies.source import Source
 from sgdlab.ui.cache import remember
 from sgdlab.ui.lessons.place import Place, move_control
 from sgdlab.ui.limits import LIMITS

@@ -4,12 +4,12 @@ from typing import Any, NamedTuple
 
 import streamlit as st
 
-from sgdlab.settings.kinds import brief, suggest
+from sgdlab.lessons import Lesson, Library, Part
+from sgdlab.lessons.lesson import Position
 from sgdlab.settings.lessons import LessonSettings
-from sgdlab.studies.lessons import Lesson, Library, Part
-from sgdlab.studies.lessons.lesson import Position
 from sgdlab.ui.state import State
 from sgdlab.ui.text import plain
+from sgdlab.wording import brief, suggest
 
 CONTROL_NAMES = ("lesson_first", "lesson_second")
 

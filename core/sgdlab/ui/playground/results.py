@@ -2,9 +2,9 @@
 
 import streamlit as st
 
-from sgdlab.charts.style import colour
-from sgdlab.solvers.formula import formula, objective
-from sgdlab.studies import report
+from sgdlab.present import report
+from sgdlab.present.charts.style import colour
+from sgdlab.present.formula import formula, objective
 from sgdlab.studies.comparison import Comparison
 from sgdlab.studies.repeats import distinct_seeds
 from sgdlab.ui import text

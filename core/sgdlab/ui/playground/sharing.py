@@ -6,7 +6,7 @@ from collections.abc import Callable
 
 import streamlit as st
 
-from sgdlab import exports
+from sgdlab.present import exports
 from sgdlab.settings import SETTINGS, Experiment, files, links
 from sgdlab.studies.comparison import Comparison
 from sgdlab.ui.controls import fold, menu

@@ -2,9 +2,9 @@
 
 from typing import Any
 
+from sgdlab.jobs.source import Source
 from sgdlab.settings import Experiment
 from sgdlab.settings.sweep import SWEEPABLE, SweepSettings
-from sgdlab.studies.source import Source
 from sgdlab.studies.sweeps import Grid, SweepTask
 from sgdlab.studies.sweeps.grid import why_not
 from sgdlab.ui.cache import remember

@@ -4,11 +4,12 @@ from typing import Any
 
 import streamlit as st
 
-from sgdlab.charts.sweep import clicked, is_heat_map, sweep_figure, sweep_frames
-from sgdlab.exports import to_csv
+from sgdlab.present import sweep_report as words
+from sgdlab.present.charts.sweep import clicked, is_heat_map, sweep_figure, sweep_frames
+from sgdlab.present.exports import to_csv
 from sgdlab.settings.sweep import SWEEPABLE, SweepSettings
 from sgdlab.studies.repeats import distinct_seeds
-from sgdlab.studies.sweeps import Grid, Sweep, SweepTask, words
+from sgdlab.studies.sweeps import Grid, Sweep, SweepTask
 from sgdlab.studies.sweeps.grid import Place
 from sgdlab.studies.sweeps.guides import Guide, guides
 from sgdlab.ui import chart, text

@@ -1,0 +1,1 @@
+"""What runs a method: its plan, the sampler, the compiled loop and its driver, and the resulting Run."""

@@ -1,0 +1,87 @@
+"""The result of one run. It keeps the checkpoints, and measures each metric when first asked."""
+
+from collections.abc import Iterable
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from sgdlab.arrays import Floats, Ints, read_only
+from sgdlab.engine.plan import Plan
+from sgdlab.engine.status import Status
+from sgdlab.problems.metrics import measure
+from sgdlab.settings import ViewSettings
+from sgdlab.settings.run import METRICS
+
+_LARGEST_MEASURABLE = 1e90  # with larger weights a loss could overflow
+
+
+class Path(NamedTuple):
+    """One entry for each checkpoint."""
+
+    iteration: Ints
+    cost: Ints
+    time: Floats
+    step: Floats
+    estimates: Floats
+    iterates: Floats
+
+
+class Run:
+    """Arrays have one entry for each checkpoint. Every name in METRICS is such an array too: `run.gap` and so on.
+
+    iteration   steps taken
+    cost        single-row gradients used
+    time        seconds of running, without compiling or measuring
+    step        the step size that led here (for the start, the next checkpoint's)
+    estimates   the reported points: the iterates, or their average
+    iterates    the raw iterates
+    """
+
+    def __init__(self, plan: Plan, seed: int, status: Status, path: Path) -> None:
+        self.plan, self.problem, self.method, self.seed, self.status = plan, plan.problem, plan.method, seed, status
+        self.w: Floats = path.estimates[-1].copy()
+        self.final_cost = int(path.cost[-1])
+        if status in (Status.DIVERGED, Status.RUNNING):  # the curve is kept as far as it can be measured
+            measurable = np.maximum(np.abs(path.iterates), np.abs(path.estimates)).max(axis=1) <= _LARGEST_MEASURABLE
+            count = int(np.logical_and.accumulate(measurable).sum())
+            path = Path(*(array[:count] for array in path))  # type: ignore[arg-type]
+        path.step[0] = path.step[min(1, len(path.step) - 1)]
+        self.iteration, self.cost, self.time, self.step, self.estimates, self.iterates = path
+        self._measured: dict[tuple[str, bool], Floats] = {}
+
+    @property
+    def epochs(self) -> Floats:
+        return self.cost / self.problem.n
+
+    def axis(self, name: str) -> Any:
+        """`epochs`, `iteration` or `time`."""
+        return getattr(self, ViewSettings.declared()["x_axis"].check("x_axis", name))
+
+    def metric(self, name: str, raw: bool = False) -> Floats:
+        """A metric at each checkpoint; with `raw`, of the iterates rather than their average."""
+        key = self._key(name, raw)
+        if key not in self._measured:
+            self._measured[key] = read_only(measure(self.problem, name, self.iterates if key[1] else self.estimates))
+        return self._measured[key]
+
+    def has_measured(self, wanted: Iterable[tuple[str, bool]]) -> bool:
+        return all(self._key(name, raw) in self._measured for name, raw in wanted)
+
+    def _key(self, name: str, raw: bool) -> tuple[str, bool]:
+        return name, raw and self.plan.average_start is not None
+
+    def __getattr__(self, name: str) -> Floats:
+        if name in METRICS:
+            return self.metric(name)
+        raise AttributeError(f"A run has no {name!r}; its metrics are {', '.join(METRICS)}.")
+
+    def __dir__(self) -> list[str]:
+        return [*super().__dir__(), *METRICS]
+
+    def epochs_to(self, accuracy: float) -> float:
+        """The cost, in epochs, at the first checkpoint whose gap is at most `accuracy`; infinite if there is none."""
+        reached = np.flatnonzero(self.metric("gap") <= accuracy)
+        return float(self.epochs[reached[0]]) if len(reached) else np.inf
+
+    def __repr__(self) -> str:
+        return f"Run({self.method.label}: {self.status} after {self.final_cost / self.problem.n:g} epochs)"

@@ -1,7 +1,0 @@
-"""Results that leave the page: tables, figures and scripts."""
-
-from sgdlab.exports.document import to_html
-from sgdlab.exports.script import to_python
-from sgdlab.exports.tables import curves_table, summary_table, to_csv
-
-__all__ = ["curves_table", "summary_table", "to_csv", "to_html", "to_python"]

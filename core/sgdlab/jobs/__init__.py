@@ -1,0 +1,1 @@
+"""Long work: tasks, what they cost, and where their problems come from."""

@@ -1,0 +1,221 @@
+"""One method's walk over a surface, by the solvers' own update rules and searches."""
+
+import math
+from dataclasses import dataclass
+from enum import StrEnum
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from sgdlab.arrays import Floats
+from sgdlab.engine.plan import make_rule, make_search
+from sgdlab.engine.status import BLOW_UP
+from sgdlab.landscape.surfaces.critical import CriticalPoint, critical_point_near, falls_for_ever
+from sgdlab.landscape.surfaces.surface import Point, Surface
+from sgdlab.methods.rules import new_state
+from sgdlab.methods.searches import Scheduled
+from sgdlab.settings import Method
+from sgdlab.settings.landscape import RACERS, LandscapeSettings
+
+# These methods move about γ a step whatever the gradient, so their steps are shares of the window.
+_SHARES = {"adagrad": 0.1, "rmsprop": 0.01, "adam": 0.03}
+_FACTORS = {"backtracking": 16, "nesterov": 2 / 3}  # one only ever shortens its step; the other is stable for less
+
+
+class Ending(StrEnum):
+    CONVERGED = "converged"  # ‖∇f‖ ≤ stop_gradient
+    STALLED = "stalled"  # a step moved by at most stop_change
+    FINISHED = "finished"  # the steps are spent
+    DIVERGED = "diverged"  # f got far worse than anywhere on the map
+    UNBOUNDED = "unbounded"  # f gets better without limit
+    UNDEFINED = "undefined"  # f or its gradient has no value at the next point
+
+
+class Trial(NamedTuple):
+    step: float
+    slope: float | None  # φ′(γ), where the search asked for it
+
+
+@dataclass(frozen=True, repr=False)
+class Path:
+    """`points`, `values` and `gradients` have a row for each point; the other arrays, for each step between two."""
+
+    racer: str
+    method: Method
+    points: Floats
+    values: Floats
+    gradients: Floats  # exact, of f
+    steps: Floats  # γ
+    directions: Floats  # the g in the rule: of −f when maximising, with noise, and for Nesterov taken ahead
+    noise: Floats  # the part of g that is noise
+    trials: list[list[Trial]]  # what a line search tried
+    status: Ending
+    critical: CriticalPoint | None  # the critical point that it ended at or near
+    outside: Point | None  # where it could not go
+
+    @property
+    def label(self) -> str:
+        return RACERS[self.racer]
+
+    @property
+    def gradient_norms(self) -> Floats:
+        return np.hypot(*self.gradients.T)
+
+    @property
+    def evaluations(self) -> int:
+        """Of f or its gradient: one a step, and one for each trial of a line search."""
+        return len(self.steps) + sum(map(len, self.trials))
+
+    def table(self) -> dict[str, Any]:
+        """Columns, with a row for each point. `step` is the γ that leaves it."""
+        (x, y), (df_dx, df_dy) = self.points.T, self.gradients.T
+        columns = {"t": np.arange(len(x)), "x": x, "y": y, "f": self.values, "df_dx": df_dx, "df_dy": df_dy}
+        columns |= {"gradient_norm": self.gradient_norms, "step": np.append(self.steps, np.nan)}
+        if self.noise.any() or self.racer == "nesterov":
+            columns["g_x"], columns["g_y"] = np.vstack([self.directions, [np.nan, np.nan]]).T
+        return columns
+
+    @property
+    def outcome(self) -> str:
+        """What happened, as the end of a sentence that starts with the label."""
+        count = f"{len(self.steps):,} step{'' if len(self.steps) == 1 else 's'}"
+        if self.outside:
+            return f"stopped after {count}: f or its gradient is undefined at {_written(self.outside)}"
+        if self.status is Ending.UNBOUNDED:
+            return f"found f unbounded: it is {self.values[-1]:.3g} after {count}, and does not level off"
+        if self.status is Ending.DIVERGED:
+            return f"diverged after {count}: try a smaller step"
+        verb = {Ending.CONVERGED: "converged in", Ending.STALLED: "stopped changing after"}.get(self.status, "used all")
+        if self.critical is None:
+            return f"{verb} {count}; no critical point is near {_written(self.points[-1])}"
+        x, y, _, kind, (low, high) = self.critical
+        name = "a critical point" if kind == "inconclusive" else f"a {kind}"
+        doubt = ", so the test is inconclusive" if kind == "inconclusive" else ""
+        test = "no Hessian" if math.isnan(low) else f"eigenvalues {low:.3g} and {high:.3g}"
+        place = "at" if self.status is Ending.CONVERGED else "near"
+        return f"{verb} {count}, {place} {name}, {_written((x, y))}: {test}{doubt}"
+
+    def __repr__(self) -> str:
+        return f"Path({self.label} {self.outcome})"
+
+
+def _written(point: Any) -> str:
+    return f"({point[0]:.6g}, {point[1]:.6g})"
+
+
+def sign_of(settings: LandscapeSettings) -> float:
+    return 1.0 if settings.goal == "minimise" else -1.0
+
+
+def method_for(racer: str, surface: Surface, start: Point, settings: LandscapeSettings) -> Method:
+    step = settings.race_step
+    if step is None:
+        usual = _SHARES[racer] * surface.window.size if racer in _SHARES else _plain_step(surface, start, settings)
+        # Two digits, so that the table can be checked by hand.
+        step = min(max(float(f"{usual * _FACTORS.get(racer, 1) * settings.race_scale:.2g}"), 1e-300), 1e30)
+    if racer in _SHARES:
+        return Method(racer, step=step)
+    if racer in ("heavy-ball", "nesterov"):
+        return Method("gd", step=step, momentum=settings.race_momentum, momentum_form=racer)
+    if racer == "line-search":
+        return Method("gd", racer, step, bisections=settings.race_bisections)
+    return Method("gd", "constant" if racer == "gd" else racer, step)
+
+
+def _plain_step(surface: Surface, start: Point, settings: LandscapeSettings) -> float:
+    """The surface's own, or 1/(2L) for the curvature L downhill of the start, with a first move of modest length."""
+    if surface.step:
+        return surface.step
+    (value, *gradient), (_, _, values, curvatures) = surface.slope.at(*start), surface.samples
+    downhill = curvatures[sign_of(settings) * values <= sign_of(settings) * value]
+    limits = [
+        2 * float(np.median(downhill)) if len(downhill) else 0.0,
+        10 * math.hypot(*gradient) / surface.window.size,
+    ]
+    limits.append(2 * float(np.abs(surface.hessian(*start)).max()))
+    return 1 / (max((limit for limit in limits if math.isfinite(limit)), default=0.0) or 1.0)
+
+
+class _Line:
+    """sign × f along −g, tilted by the step's noise so that g is its gradient. It records what is tried."""
+
+    def __init__(self, surface: Surface, sign: float, w: list[float], g: list[float], noise: list[float]) -> None:
+        self.surface, self.sign, (self.x, self.y), (self.gx, self.gy) = surface, sign, w, g
+        self.tilt = noise[0] * g[0] + noise[1] * g[1]
+        self.trials: list[Trial] = []
+
+    def height_at(self, step: float) -> float:
+        if step:
+            self.trials.append(Trial(step, None))
+        return (
+            self.sign * self.surface.height.at(self.x - step * self.gx, self.y - step * self.gy)[0] - step * self.tilt
+        )
+
+    def slope_at(self, step: float) -> float:
+        value, fx, fy = self.surface.slope.at(self.x - step * self.gx, self.y - step * self.gy)
+        # log(x) has no value for x < 0, though 1/x does.
+        slope = math.nan if math.isnan(value) else -self.sign * (fx * self.gx + fy * self.gy) - self.tilt
+        self.trials.append(Trial(step, slope))
+        return slope
+
+    def steepness(self) -> float:
+        return self.gx * self.gx + self.gy * self.gy
+
+
+def walk(racer: str, surface: Surface, start: Point, settings: LandscapeSettings, noise: Floats) -> Path:
+    """Take a step for each row of `noise`, until there is a reason to stop. f must be defined at the start."""
+    method, sign, slope_at = method_for(racer, surface, start, settings), sign_of(settings), surface.slope.at
+    rule, search, state, ahead = make_rule(method), make_search(method), new_state(2), [0.0, 0.0]
+    searching = not isinstance(search, Scheduled)
+    tol_grad, tol_change = (-1 if tol is None else tol for tol in (settings.stop_gradient, settings.stop_change))
+    w, (value, fx, fy) = list(start), slope_at(*start)
+    far = BLOW_UP * max(abs(value), float(np.abs(surface.samples[2]).max(initial=0)))
+    visited, moves, trials = [(*w, value, fx, fy)], [], []
+    status = Ending.CONVERGED if math.hypot(fx, fy) <= tol_grad else Ending.FINISHED
+    outside = None
+    with np.errstate(all="ignore"):
+        for error in noise.tolist():
+            if status is not Ending.FINISHED:
+                break
+            before, step = w, method.step
+            if (point := rule.gradient_point(w, state, ahead)) is not w:
+                value, fx, fy = slope_at(*map(float, point))
+                if math.isnan(value + fx + fy):
+                    status, outside = Ending.UNDEFINED, (point[0], point[1])
+                    break
+            g = [sign * fx + error[0], sign * fy + error[1]]
+            if searching:
+                line = _Line(surface, sign, w, g, error)
+                step = search.choose(line, step)[0]
+            w = w.copy()
+            rule.update(w, np.array(g), step, state)
+            w = [float(w[0]), float(w[1])]
+            value, fx, fy = slope_at(*w)
+            norm = math.hypot(fx, fy)
+            if abs(value) > far or not math.isfinite(w[0] + w[1]):
+                status = Ending.UNBOUNDED if sign * value < 0 else Ending.DIVERGED
+            elif not math.isfinite(value + norm):
+                status, outside = Ending.UNDEFINED, (w[0], w[1])
+            elif norm <= tol_grad:
+                status = Ending.CONVERGED
+            elif math.dist(w, before) <= tol_change:
+                status = Ending.STALLED
+            if math.isfinite(value + norm + w[0] + w[1]):
+                visited.append((*w, value, fx, fy))
+                moves.append((step, *g))
+                trials.append(line.trials if searching else [])
+    status, critical = _verdict(surface, visited[-1], sign, status)
+    rows, taken = np.array(visited), np.array(moves).reshape(-1, 3)
+    arrays = rows[:, :2], rows[:, 2], rows[:, 3:], taken[:, 0], taken[:, 1:], noise[: len(taken)]
+    return Path(racer, method, *arrays, trials, status, critical, outside)
+
+
+def _verdict(surface: Surface, last: Any, sign: float, status: Ending) -> tuple[Ending, CriticalPoint | None]:
+    if status not in (Ending.CONVERGED, Ending.STALLED, Ending.FINISHED):
+        return status, None
+    point, arrived = (last[0], last[1]), status is Ending.CONVERGED
+    critical = critical_point_near(surface, point, surface.window.size * (0.25 if arrived else 0.05))
+    # A path that is past a critical point, and already better than it, is leaving it.
+    if critical and (arrived or sign * (last[2] - critical.value) >= -1e-12 * abs(critical.value)):
+        return status, critical
+    return Ending.UNBOUNDED if falls_for_ever(surface, point, sign) else status, None

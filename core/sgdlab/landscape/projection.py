@@ -1,0 +1,56 @@
+"""Runs on data, seen on a plane through the minimiser."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from sgdlab.arrays import Floats
+from sgdlab.engine.run import Run
+from sgdlab.errors import InputError
+from sgdlab.landscape.surfaces.plane import Plane
+
+
+@dataclass(frozen=True, repr=False)
+class Shadow:
+    """One run's checkpoints in the plane's coordinates."""
+
+    label: str
+    run: Run
+    points: Floats  # the reported points: the iterates, or their average
+    iterates: Floats
+
+    @property
+    def gradient_norms(self) -> Floats:
+        return self.run.gradient_norm
+
+    def table(self) -> dict[str, Any]:
+        """Columns, with a row for each checkpoint. The gap and the gradient are the full ones, not their shadows."""
+        run, (x, y) = self.run, self.points.T
+        columns = {"t": run.iteration, "epochs": run.epochs, "x": x, "y": y, "gap": run.gap}
+        return columns | {"gradient_norm": run.gradient_norm, "last_step": np.append(np.nan, run.step[1:])}
+
+
+@dataclass(frozen=True, repr=False)
+class Projection:
+    plane: Plane
+    paths: list[Shadow]
+
+
+def project(*runs: Run, across: int | None = None, up: int = 1, labels: Sequence[str] | None = None) -> Projection:
+    """Runs of one problem, on the plane of two of its Hessian's eigenvectors: by default the flattest and stiffest."""
+    if not runs or not all(isinstance(run, Run) and run.problem is runs[0].problem for run in runs):
+        raise InputError("Pass project one or more runs of the same problem, as in project(a, b).")
+    names = [run.method.label for run in runs] if labels is None else labels
+    if len(names) != len(runs):
+        raise InputError(f"There are {len(names)} labels for {len(runs)} runs: give one for each.")
+    return onto(Plane(runs[0].problem, across, up), runs, names)
+
+
+def onto(plane: Plane, runs: Sequence[Run], labels: Sequence[str]) -> Projection:
+    shadows = [
+        Shadow(label, run, plane.coordinates(run.estimates), plane.coordinates(run.iterates))
+        for label, run in zip(labels, runs, strict=True)
+    ]
+    return Projection(plane, shadows)

@@ -1,0 +1,79 @@
+"""Critical points: finding the one beside a point, and testing what kind it is."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from sgdlab.landscape.surfaces.surface import Point, Surface
+
+_MOST_NEWTON_STEPS = 60
+_ROUNDING = 1e-13  # an eigenvalue this small beside the other is zero
+_BLUR = 1e-4  # of the window: how far off a degenerate point Newton's method may stop
+
+
+class CriticalPoint(NamedTuple):
+    x: float
+    y: float
+    value: float
+    kind: str  # minimum, maximum, saddle or inconclusive
+    eigenvalues: tuple[float, float]
+
+
+def critical_point_near(surface: Surface, point: Point, radius: float) -> CriticalPoint | None:
+    """A search stops near a critical point, not on it, so Newton's method polishes first."""
+    (x, y), size = point, surface.window.size
+    with np.errstate(all="ignore"):
+        for _ in range(_MOST_NEWTON_STEPS):
+            value, *gradient = surface.slope.at(x, y)
+            hessian = surface.hessian(x, y)
+            if math.isfinite(value) and not any(gradient):
+                return _classified(surface, x, y)
+            if not np.isfinite([value, *gradient, *hessian.flat]).all():
+                return None
+            curvatures, directions = np.linalg.eigh(hessian)
+            slopes, zero = gradient @ directions, _ROUNDING * np.abs(curvatures).max()
+            curved = np.abs(curvatures) > zero
+            dx, dy = (directions @ np.where(curved, slopes / curvatures, 0)).tolist()
+            x, y, move = x - dx, y - dy, math.hypot(dx, dy)
+            if not math.dist((x, y), point) <= radius:
+                return None
+            if move <= _ROUNDING * size:
+                break
+        level = (np.abs(slopes[~curved]) <= 10 * zero * size).all()
+        return _classified(surface, x, y) if level and move <= _BLUR * size else None
+
+
+def _classified(surface: Surface, x: float, y: float) -> CriticalPoint:
+    hessian, blur = surface.hessian(x, y), _BLUR * surface.window.size
+    if not np.isfinite(hessian).all():
+        return CriticalPoint(x, y, surface.height.at(x, y)[0], "inconclusive", (math.nan, math.nan))
+    curvatures, directions = np.linalg.eigh(hessian)
+    # A curvature that keeps shrinking towards the point, as on x³, is very different a hair's breadth away.
+    around = [surface.hessian(x + dx, y + dy) for dx, dy in ((blur, 0), (-blur, 0), (0, blur), (0, -blur))]
+    changes = np.einsum("ij,kil,lj->kj", directions, around - hessian, directions)
+    doubt = 2 * np.abs(np.nan_to_num(changes)).max(axis=0) + _ROUNDING * np.abs(curvatures).max()
+    low, high = sorted(np.where(np.abs(curvatures) <= doubt, 0.0, curvatures).tolist())
+    kind = "minimum" if low > 0 else "maximum" if high < 0 else "saddle" if low < 0 < high else "inconclusive"
+    x, y = (0.0 if abs(part) < 1e-10 * surface.window.size else part for part in (x, y))
+    return CriticalPoint(x, y, surface.height.at(x, y)[0], kind, (low, high))
+
+
+def falls_for_ever(surface: Surface, point: Point, sign: float) -> bool:
+    """Whether sign × f drops, and never levels off, along a ray a million million windows long.
+
+    Two rays are tried: straight downhill, and along the floor of the valley.
+    """
+    downhill, hessian = -sign * np.array(surface.slope.at(*point)[1:]), sign * surface.hessian(*point)
+    distances = surface.window.size * 2.0 ** np.arange(-8, 41)
+    with np.errstate(all="ignore"):
+        rays = [downhill / np.hypot(*downhill)]
+        if np.isfinite(hessian).all():
+            floor = np.linalg.eigh(hessian)[1][:, 0]
+            rays.append(floor * np.sign(floor @ downhill))
+        for ray in rays:
+            heights = sign * surface.value(*(point + np.outer(distances, ray)).T)
+            drops = -np.diff(heights[heights != -np.inf])
+            if len(drops) and drops[0] > 0 and (drops[1:] >= 0.99 * drops[:-1]).all():
+                return True
+    return False

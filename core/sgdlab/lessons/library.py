@@ -1,0 +1,69 @@
+"""All the lessons: the built-in ones, then a teacher's. Folders are read each time, so a new file shows at once."""
+
+import functools
+import os
+import re
+from pathlib import Path
+from typing import NamedTuple
+
+from sgdlab.errors import InputError
+from sgdlab.lessons.lesson import Lesson
+from sgdlab.lessons.reading import MOST_BYTES, read_lesson
+
+BUILT_IN = Path(__file__).parent / "files"
+MOST_FILES = 100
+
+
+class Library(NamedTuple):
+    lessons: dict[str, Lesson]  # by name, in order
+    faults: list[str]  # a sentence for each file that was left out; none holds a path
+
+
+def library() -> Library:
+    found = Library({}, [])
+    _add_folder(found, BUILT_IN)
+    if folder := os.environ.get("SGDLAB_LESSONS"):
+        _add_folder(found, Path(folder))
+    return found
+
+
+def _add_folder(found: Library, folder: Path) -> None:
+    try:
+        files = sorted(file for file in folder.iterdir() if re.fullmatch(r"(?i)[^.].*\.toml(\.txt)?", file.name))
+    except OSError as error:
+        found.faults.append(f"The folder that SGDLAB_LESSONS names cannot be read: {error.strerror}.")
+        return
+    if len(files) > MOST_FILES:
+        found.faults.append(f"The files after the first {MOST_FILES}, which is the most: remove some.")
+    for file in files[:MOST_FILES]:
+        name = re.sub(r"^\d+[-_ ](?=.)", "", _printable(file.stem))
+        lesson = f"Another lesson is named {name!r}: rename the file." if name in found.lessons else _read(name, file)
+        if isinstance(lesson, str):
+            found.faults.append(f"{_printable(file.name)}: {lesson}")
+        else:
+            found.lessons[name] = lesson
+
+
+def _read(name: str, file: Path) -> Lesson | str:
+    if file.suffix.lower() != ".toml":
+        return "The editor added .txt to its name: remove that."
+    try:
+        if not file.is_file():
+            return "It is not an ordinary file."
+        with file.open("rb") as opened:
+            return _parsed(name, opened.read(MOST_BYTES + 1))
+    except OSError as error:
+        return f"It cannot be read: {error.strerror}."
+
+
+@functools.lru_cache(maxsize=2 * MOST_FILES)
+def _parsed(name: str, content: bytes) -> Lesson | str:
+    try:
+        return read_lesson(name, content)
+    except InputError as error:
+        return str(error)
+
+
+def _printable(name: str) -> str:
+    """A file's name may hold bytes that are not text."""
+    return name.encode(errors="replace").decode()

@@ -1,0 +1,169 @@
+"""A lesson from the bytes of its TOML file. Every fault is an InputError that says where it is."""
+
+import contextlib
+import tomllib
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from sgdlab.errors import InputError
+from sgdlab.lessons.lesson import KINDS, Claim, Control, Lesson, Part
+from sgdlab.schema.kinds import Choice, Flag, Names, Number, Text
+from sgdlab.settings import SETTINGS, Experiment, Method, Pin, RunSettings
+from sgdlab.settings.experiment import MOST_PINS
+from sgdlab.settings.lessons import MOST_PARTS
+from sgdlab.studies.comparison import shown
+from sgdlab.wording import brief, suggest
+
+MOST_BYTES = 64 * 1024
+MOST_VALUES, MOST_CLAIMS, MOST_CHOICES = 16, 6, 5
+CONSTANTS = ("λ", "L", "L_max", "μ", "κ", "t*", "σ²", "f*", "‖∇f(w*)‖")
+Table = dict[str, Any]
+
+
+def read_lesson(name: str, content: bytes) -> Lesson:
+    if len(content) > MOST_BYTES:
+        raise InputError(f"It is larger than the limit of {MOST_BYTES // 1024} KB: split it into several lessons.")
+    try:
+        table = tomllib.loads(content.decode("utf-8-sig"))
+    except UnicodeDecodeError:
+        raise InputError("It is not UTF-8 text: save it as UTF-8.") from None
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"It is not valid TOML: {error}.") from None
+    _expect(table, ("title", "part"))
+    parts = []
+    for place, part in enumerate(_items(table, "part", 1, MOST_PARTS), 1):
+        with _inside(f"part {place}"):
+            parts.append(_part(part, f"Part {place}"))
+    return Lesson(name, _text(table, "title", 60), tuple(parts))
+
+
+def _part(table: Table, title: str) -> Part:
+    needed = ("question", "predict", "choices", "explanation", "methods", "control", "claim")
+    table = {"title": title, "settings": {}, "seeds": 20} | _expect(
+        table, needed, ("title", "setup", "settings", "constants", "seeds")
+    )
+    with _inside("settings"):
+        base = _base(table["settings"])
+    methods = _methods(table["methods"])
+    names = [pin.name for pin in methods]
+    choices = tuple(_text({"choices": item}, "choices", 60) for item in _items(table, "choices", 2, MOST_CHOICES))
+    controls, claims = [], []
+    for place, control in enumerate(_items(table, "control", 1, 2), 1):
+        with _inside(f"control {place}"):
+            controls.append(_control(control, names))
+    for place, claim in enumerate(_items(table, "claim", 1, MOST_CLAIMS), 1):
+        with _inside(f"claim {place}"):
+            claims.append(_claim(claim, base, names, choices))
+    if len(set(choices)) < len(choices) or len(set(choices) - {claim.choice for claim in claims}) != 1:
+        raise InputError("Name each of the choices but one as the choice of a claim. The one left means none of those.")
+    constants = Names((), "", "", options=dict.fromkeys(CONSTANTS)).check("constants", table.get("constants", ()))
+    setup = _text(table, "setup", 600) if "setup" in table else ""
+    seeds = RunSettings.declared()["repeats"].check("seeds", table["seeds"])
+    part = Part(
+        _text(table, "title", 40), _text(table, "question", 160), setup, _text(table, "predict", 160), choices,
+        _text(table, "explanation", 8000), base, methods, tuple(controls), tuple(claims), constants, seeds,
+    )  # fmt: skip
+    _try_controls(part)
+    return part
+
+
+def _base(table: Any) -> Experiment:
+    values = _settings(table, list(SETTINGS))
+    if misplaced := [name for name in values if name in Method.declared()]:
+        raise InputError(f"{misplaced[0]} belongs to a method: move it under [part.methods].")
+    return Experiment.of(values)
+
+
+def _methods(table: Any) -> tuple[Pin, ...]:
+    if not isinstance(table, dict) or not 1 <= len(table) <= MOST_PINS or not all(name.strip() for name in table):
+        raise InputError(f'Give from 1 to {MOST_PINS} named methods, such as "Plain GD" = {{ algorithm = "gd" }}.')
+    pins = []
+    for name, settings in table.items():
+        with _inside(f"method {brief(name)}"):
+            pins.append(Pin(Method.of(_settings(settings, list(Method.declared()))), name))
+    return tuple(pins)
+
+
+def _control(table: Any, methods: list[str]) -> Control:
+    _expect(table, ("setting", "values"), ("start", "label", "methods"))
+    movable = {name: kind for name, kind in SETTINGS.items() if isinstance(kind, Number | Choice | Flag)}
+    name = _text(table, "setting", 60)
+    if name not in movable:
+        raise InputError(f"{brief(name)} is not a setting that a control can move.{suggest(name, list(movable))}")
+    values = tuple(_value(name, value) for value in _items(table, "values", 2, MOST_VALUES))
+    start = _value(name, table["start"]) if "start" in table else values[0]
+    if start not in values:
+        raise InputError(f"start = {brief(start)} is not among the values: add it, or start at one of them.")
+    of_method = name in Method.declared()
+    if "methods" in table and not of_method:
+        raise InputError(f"{name} is shared by all the methods: remove methods.")
+    moved = Names((), "", "", options=dict.fromkeys(methods)).check("methods", table.get("methods", methods))
+    label = _text(table, "label", 60) if "label" in table else movable[name].label
+    control = Control(name, label, values, start, moved if of_method else ())
+    if len(set(map(control.tick, values))) < len(values):
+        raise InputError("Two of the values are the same: remove one.")
+    return control
+
+
+def _claim(table: Any, base: Experiment, methods: list[str], choices: Sequence[str]) -> Claim:
+    _expect(table, ("text", "kind"), list(Claim.declared()))
+    needed, optional = KINDS[Claim.declared()["kind"].check("kind", table["kind"])]
+    claim = Claim.of(_expect(table, ("text", "kind", *needed), ("choice", *optional)))
+    view = shown(base.view)
+    known = {"method": methods, "other": methods, "choice": choices, "metric": ("gap", view.left, view.right)}
+    for key in known.keys() & table.keys():
+        Choice(None, "", "", options=dict.fromkeys(known[key])).check(key, table[key])
+    if claim.kind == "bound" and not view.theory:
+        raise InputError("A bound is tested only where it is drawn: set theory = true under [part.settings].")
+    return claim
+
+
+def _try_controls(part: Part) -> None:
+    """Move each control through its values, so that one that does not apply is found now and not in class."""
+    for place, control in enumerate(part.controls):
+        with _inside(f"control {place + 1}"):
+            for value in control.values:
+                if part.experiment((*part.start[:place], value, *part.start[place + 1 :])).problem.dataset == "file":
+                    raise InputError("A lesson cannot use a file of data: choose simulated or built-in data.")
+
+
+def _settings(table: Any, known: Sequence[str]) -> Table:
+    return {name: _value(name, value) for name, value in _expect(table, (), known).items()}
+
+
+def _value(name: str, value: Any) -> Any:
+    """TOML has no null, so text is read as in a link: "none" turns a setting off."""
+    return SETTINGS[name].parse(name, value) if isinstance(value, str) else SETTINGS[name].check(name, value)
+
+
+def _expect(table: Any, needed: Sequence[str], optional: Sequence[str] = ()) -> Table:
+    if not isinstance(table, dict):
+        raise InputError(f"{brief(table)} is not a table: write keys and values, as key = value.")
+    for key in table:
+        if key not in needed and key not in optional:
+            raise InputError(f"{brief(key)} does not belong here.{suggest(key, [*needed, *optional])}")
+    if missing := [key for key in needed if key not in table]:
+        raise InputError(f"Add the missing {', '.join(missing)}.")
+    return table
+
+
+def _items(table: Table, key: str, fewest: int, most: int) -> list[Any]:
+    if not isinstance(table[key], list) or not fewest <= len(table[key]) <= most:
+        raise InputError(f"{key} must be a list of {fewest} to {most} items.")
+    return table[key]
+
+
+def _text(table: Table, key: str, longest: int) -> str:
+    if not (text := Text("", "", "", longest=longest).check(key, table[key]).strip()):
+        raise InputError(f"{key} is empty: write something there.")
+    return text
+
+
+@contextlib.contextmanager
+def _inside(place: str) -> Iterator[None]:
+    try:
+        yield
+    except ValueError as error:  # an InputError, or a number too long even to quote
+        message = str(error)
+        rest = f", {message.removeprefix('In ')}" if message.startswith("In ") else f": {message}"
+        raise InputError(f"In {place}{rest}") from None

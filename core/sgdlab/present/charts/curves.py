@@ -1,0 +1,204 @@
+"""Convergence curves: one metric against cost, for several methods, with markers and theory."""
+
+import math
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from sgdlab.arrays import Floats
+from sgdlab.present.charts import style
+from sgdlab.present.charts.style import NEUTRAL, Figure
+from sgdlab.problems.metrics import floor
+from sgdlab.settings import ViewSettings
+from sgdlab.settings.run import AXES, METRICS
+from sgdlab.studies.comparison import Comparison
+from sgdlab.studies.repeats import Repeats
+
+_LINEAR = ("holdout_accuracy", "holdout_loss", "holdout_rmse", "objective")  # these settle far above zero
+_DASHES = ("dash", "dot", "dashdot", "longdash")
+Trace = dict[str, Any]
+
+
+class Series(NamedTuple):
+    label: str
+    colour: str
+    repeats: Repeats
+
+
+def comparison_figures(comparison: Comparison) -> list[Figure]:
+    """The left and right charts, and the step sizes if they are asked for."""
+    view, figures = comparison.view, []
+    series = [
+        Series(outcome.label, style.colour(place), outcome.repeats)
+        for place, outcome in enumerate(comparison.outcomes)
+        if outcome.repeats is not None
+    ]
+    for metric in (view.left, view.right, *(["step"] if view.show_steps else [])):
+        if reason := comparison.unmeasurable.get(metric, "" if series else comparison.outcomes[0].refusal):
+            figures.append(style.message(reason))
+        else:
+            figures.append(curves_figure(series, metric, view, _theory(comparison, metric)))
+    return figures
+
+
+def curves_figure(series: Sequence[Series], metric: str, view: ViewSettings, overlay: Sequence[Trace] = ()) -> Figure:
+    """`metric` is a name from METRICS, or "step". Earlier series are drawn on top."""
+    behind: list[Trace] = []
+    front: list[Trace] = []
+    for rank, one in enumerate(series):
+        behind += _band(one, metric, view) + (_raw(one, metric, view) if view.raw else [])
+        front.append(_centre(one, metric, view) | {"legendrank": rank})
+    slopes, slope_notes = _slopes(series, metric, view)
+    shapes, notes = _markers(series, view)
+    notes += slope_notes
+    y_axis = _y_axis(series, metric, view)
+    if metric not in _LINEAR:
+        y_axis |= _log_ticks(front, "y", most=8)
+    rounding = 0.0 if metric == "step" else floor(series[0].repeats.problem, metric)
+    if rounding and min(trace["y"].min() for trace in front) <= 2 * rounding:
+        shapes.append(_rule("x domain", 0, 1, "y", rounding, rounding))
+        under = {"y": math.log10(rounding), "yanchor": "top", "yshift": 2}  # where no curve goes
+        notes.append(_note("rounding error", xref="x domain", x=0.01, xanchor="left", **under))
+    x_axis = style.axis(AXES[view.x_axis], view.log_x) | (_log_ticks(front, "x", most=4) if view.log_x else {})
+    layout = style.layout(x_axis, y_axis, f"{metric} {view.x_axis} {view.log_x}", shapes=shapes, annotations=notes)
+    return {"data": [*behind, *reversed(front), *slopes, *overlay], "layout": layout}
+
+
+def _y_axis(series: Sequence[Series], metric: str, view: ViewSettings) -> dict[str, Any]:
+    title = METRICS.get(metric, "Step size γ")
+    if metric != "step" and any(len(one.repeats.runs) > 1 for one in series):
+        title = f"{title}, {view.summary}"
+    axis = style.axis(title, log=metric not in _LINEAR)
+    if metric not in ("step", "holdout_accuracy"):
+        # A run that blows up leaves through the top, instead of flattening all the others.
+        start = max(one.repeats.band(metric, view.summary).centre[0] for one in series)
+        rounding = floor(series[0].repeats.problem, metric)
+        if start > 1e3 * rounding:
+            axis["autorangeoptions"] = {"clipmax": start * (2 if metric in _LINEAR else 1e6)}
+            if rounding:
+                axis["autorangeoptions"]["clipmin"] = rounding / 30
+    return axis
+
+
+def _log_ticks(traces: Sequence[Trace], letter: str, most: int) -> dict[str, Any]:
+    """Whole powers of ten where there are several, else 2 and 5 as well. Unlike a spacing, a count suits any zoom."""
+    values = np.concatenate([trace[letter] for trace in traces])
+    powers = np.log10(values[np.isfinite(values) & (values > 0)])
+    count = int(np.ptp(powers) / 0.7) if len(powers) else 0  # Plotly keeps to whole powers above 0.7 of one to a tick
+    return {"nticks": min(count, most)} if count >= 3 else {"nticks": 4, **style.PLAIN_TICKS}
+
+
+def _x(repeats: Repeats, view: ViewSettings) -> Floats:
+    """On a logarithmic axis Plotly would draw a line in from x = 0, as if it were data."""
+    x = repeats.axis(view.x_axis)
+    return np.where(x > 0, x, np.nan) if view.log_x else x
+
+
+def _centre(series: Series, metric: str, view: ViewSettings) -> Trace:
+    repeats = series.repeats
+    name = series.label + (f" ({repeats.diverged} diverged)" if repeats.diverged and len(repeats.runs) > 1 else "")
+    return style.line(_x(repeats, view), repeats.band(metric, view.summary).centre, name, series.colour) | {
+        "legendgroup": style.as_text(series.label)
+    }
+
+
+def _band(series: Series, metric: str, view: ViewSettings) -> list[Trace]:
+    if len(series.repeats.runs) == 1 or view.summary != "median":
+        return []
+    first = int(view.log_x)  # a filled shape cannot start at log 0
+    x = series.repeats.axis(view.x_axis)[first:]
+    _, low, high = (np.minimum(edge[first:], 1e30) for edge in series.repeats.band(metric))
+    return [
+        {
+            "type": "scatter", "mode": "none",
+            "x": np.concatenate([x, x[::-1]]), "y": np.concatenate([low, high[::-1]]),
+            "fill": "toself", "fillcolor": style.faint(series.colour, 0.2), "hoverinfo": "skip",
+            "name": f"10–90% of {len(series.repeats.runs)} seeds", "legendgroup": style.as_text(series.label),
+            "legendrank": 100,
+        }
+    ]  # fmt: skip
+
+
+def _raw(series: Series, metric: str, view: ViewSettings) -> list[Trace]:
+    repeats = series.repeats
+    if repeats.plan.average_start is None or metric == "step":
+        return []
+    y = repeats.band(metric, view.summary, raw=True).centre
+    trace = style.line(_x(repeats, view), y, "Before averaging", series.colour, width=1.2)
+    return [trace | {"opacity": 0.45, "legendgroup": style.as_text(series.label), "legendrank": 101}]
+
+
+def _slopes(series: Sequence[Series], metric: str, view: ViewSettings) -> tuple[list[Trace], list[dict[str, Any]]]:
+    """The fitted lines, and their slopes listed in the corner that falling curves leave empty."""
+    lines: list[Trace] = []
+    notes: list[dict[str, Any]] = []
+    for one in reversed(series):
+        if not view.slopes or metric in (*_LINEAR, "step") or (tail := one.repeats.tail(metric, view.summary)) is None:
+            continue
+        slope = one.repeats.slope(metric, view.summary, view.x_axis)
+        x, y = np.log(one.repeats.axis(view.x_axis)[tail]), np.log(one.repeats.band(metric, view.summary).centre[tail])
+        ends = x[[0, -1]]
+        fitted = style.line(np.exp(ends), np.exp(y.mean() + slope * (ends - x.mean())), one.label, NEUTRAL, 1.2)
+        lines.append(fitted | {"meta": "ink", "showlegend": False})
+        words = f'<span style="color:{one.colour}">●</span> ' + f"tail slope {slope:z.2f}".replace("-", "−")
+        corner = {"xref": "paper", "yref": "paper", "x": 0.01, "y": 0.12, "xanchor": "left"}
+        notes.append(_note(words, name=style.as_text(one.label), yshift=16 * len(notes), **corner))
+    return lines, notes
+
+
+def _theory(comparison: Comparison, metric: str) -> list[Trace]:
+    """The current method's bounds and exact expectation, over the quantity that they are about."""
+    current, view = comparison.outcomes[0], comparison.view
+    if current.repeats is None or not view.theory:
+        return []
+    repeats, traces = current.repeats, []
+    x, of_raw = _x(repeats, view), False
+    holding = [bound for bound in comparison.bounds if bound.reason is None]
+    for place, bound in enumerate(holding):
+        if bound.metric == metric:
+            y = bound.at(repeats.iteration)
+            traces.append(style.line(x, y, bound.name, style.colour(0), 1.8, _DASHES[place % len(_DASHES)]))
+            of_raw |= bound.raw
+    exact = comparison.expectation
+    if metric in ("gap", "squared_distance") and exact is not None and not isinstance(exact, str):
+        y = np.interp(repeats.iteration, exact.iteration, getattr(exact, metric))
+        traces.append(style.line(x, y, "Exact expectation", NEUTRAL, 1.8) | {"meta": "ink"})
+        of_raw = True
+    if of_raw and not view.raw:
+        traces = _raw(Series(current.label, style.colour(0), repeats), metric, view) + traces
+    return traces
+
+
+def _markers(series: Sequence[Series], view: ViewSettings) -> tuple[list[dict[str, Any]], list[dict[str, Any]]]:
+    """t* and the start of averaging, for the first method that has each. Each kind has its own row of labels."""
+    shapes, notes = [], []
+    widest = max(one.repeats.axis(view.x_axis)[-1] for one in series)
+    for row, (attribute, words) in enumerate((("t_star", "t* = {:,} steps"), ("average_start", "averaging starts"))):
+        for one in series:
+            t, repeats = getattr(one.repeats.plan, attribute), one.repeats
+            if t is None or t > repeats.iteration[-1] or (view.log_x and t == 0):
+                continue
+            x = _position(repeats, view.x_axis, t)
+            near_right = x > (0.3 if view.log_x else 0.6) * widest
+            shapes.append(_rule("x", x, x, "paper", 0, 1, one.colour))
+            notes.append(
+                _note(words.format(t), x=math.log10(x) if view.log_x else x, yref="paper", y=1, yshift=15 * row)
+                | {"xanchor": "right" if near_right else "left", "xshift": 4 if near_right else -4}
+            )
+            break
+    return shapes, notes
+
+
+def _position(repeats: Repeats, x_axis: str, t: float) -> float:
+    x: Floats = repeats.axis(x_axis)
+    return float(np.interp(t, repeats.iteration, x))
+
+
+def _rule(xref: str, x0: float, x1: float, yref: str, y0: float, y1: float, colour: str = NEUTRAL) -> dict[str, Any]:
+    line = {"color": colour, "width": 1.2, "dash": "dot"}
+    return {"type": "line", "xref": xref, "x0": x0, "x1": x1, "yref": yref, "y0": y0, "y1": y1, "line": line}
+
+
+def _note(text: str, **place: Any) -> dict[str, Any]:
+    return {"text": text, "showarrow": False, "yanchor": "bottom", "font": {"size": 12}, **place}

@@ -1,0 +1,207 @@
+"""A race or a projection as a scene: the map, the curve beside it, and the film of one method's steps."""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from sgdlab.arrays import Floats
+from sgdlab.engine.status import Status
+from sgdlab.landscape import CriticalPoint, Projection, Race, Surface
+from sgdlab.landscape.paths import sign_of
+from sgdlab.landscape.projection import Shadow
+from sgdlab.landscape.races import start_of
+from sgdlab.landscape.surfaces.surface import Window
+from sgdlab.present.charts import style
+from sgdlab.present.charts.curves import Series, curves_figure
+from sgdlab.present.charts.landscape_map import Mark, Relief, Track, map_figure, relief_figure, start_mark
+from sgdlab.present.charts.landscape_steps import Film, cloud_film, step_film
+from sgdlab.present.charts.style import Figure
+from sgdlab.settings import ViewSettings
+from sgdlab.settings.landscape import RACERS, LandscapeSettings
+from sgdlab.studies.repeats import Repeats
+
+_SYMBOLS = {"minimum": "cross-thin", "maximum": "triangle-up-open", "saddle": "x-thin", "inconclusive": "square-open"}
+_CURVE_MARGIN = {"l": 72, "r": 14, "t": 10, "b": 42}
+_GRID, _RELIEF_GRID = 130, 70
+
+
+class Scene(NamedTuple):
+    map: Figure
+    curve: Figure
+    film: Film
+    place: int  # of the inspected method
+    inspected: str
+    unit: str  # of time: "Step" or "Epoch"
+
+
+def colour_of(racer: str) -> str:
+    return style.colour(list(RACERS).index(racer))
+
+
+def inspected(settings: LandscapeSettings, count: int) -> int:
+    return min(settings.inspect, count) - 1
+
+
+def race_scene(race: Race, found: Sequence[CriticalPoint] = ()) -> Scene:
+    """`found` are more critical points to mark."""
+    place = inspected(race.settings, len(race.paths))
+    path = race.paths[place]
+    film = step_film(race, path, colour_of(path.racer))
+    return Scene(
+        _race_map(race.settings, race.surface, race, found), _race_curve(race), film, place, path.label, "Step"
+    )
+
+
+def empty_scene(settings: LandscapeSettings, surface: Surface) -> Scene:
+    """The map alone, so that a click can still choose a better start."""
+    nothing = style.message("")
+    return Scene(_race_map(settings, surface, None, ()), nothing, Film(nothing, [0], [""]), 0, "", "Step")
+
+
+def _race_map(
+    settings: LandscapeSettings, surface: Surface, race: Race | None, found: Sequence[CriticalPoint]
+) -> Figure:
+    paths, start = race.paths if race else [], start_of(settings, surface)
+    tracks = [Track(path.label, colour_of(path.racer), np.arange(len(path.points)), path.points) for path in paths]
+    ends = [path.critical for path in paths if path.critical]
+    known = [(*point, "minimum") for point in surface.minima] + [(end.x, end.y, end.kind) for end in (*found, *ends)]
+    marks = list({f"{x:.4g} {y:.4g}": Mark(x, y, _SYMBOLS[kind], kind) for x, y, kind in known}.values())
+    marks.append(start_mark(*start, tracks))
+    # The map widens to hold the start, and any end that is not far off.
+    near = [end[:2] for end in ends if np.hypot(end.x, end.y) < 5 * surface.window.size]
+    x, y = np.array([start, *near]).T
+    left, right, bottom, top = window = surface.window
+    if x.min() < left or x.max() > right or y.min() < bottom or y.max() > top:
+        middle_x, middle_y = (left + right) / 2, (bottom + top) / 2
+        factor = max(np.abs(x - middle_x).max() / (right - middle_x), np.abs(y - middle_y).max() / (top - middle_y))
+        window = window.grown(1.15 * float(factor))
+    relief = Relief(surface.value, window, _RELIEF_GRID if settings.three_d else _GRID, "f")
+    return (relief_figure if settings.three_d else map_figure)(relief, tracks, marks, ("x", "y"))
+
+
+def _race_curve(race: Race) -> Figure:
+    """On a log axis where there is a best value to measure from."""
+    settings, sign = race.settings, sign_of(race.settings)
+    lowest = min(float((sign * path.values).min()) for path in race.paths)
+    ends = [sign * path.critical.value for path in race.paths if path.critical]
+    best = min(ends + [float(race.surface.value(*point)) for point in race.surface.minima if sign > 0], default=np.inf)
+    if settings.curve == "gradient":
+        curves = [path.gradient_norms for path in race.paths]
+        curves, axis = _logarithmic(curves, "‖∇f‖", curves[0][0])
+    elif best < np.inf and lowest >= best - 1e-12 * abs(best):
+        shift = f"{'−' if sign * best > 0 else '+'} {abs(best):.6g}"
+        title = f"{-best:.6g} − f" if sign < 0 else "f" if abs(best) < 1e-20 else f"f {shift}"
+        curves = [sign * path.values - best for path in race.paths]
+        curves, axis = _logarithmic(curves, title, max(abs(best), curves[0][0]))
+    else:
+        curves = [np.clip(path.values, -1e30, 1e30) for path in race.paths]
+        heights = np.append(race.surface.samples[2], curves[0][0])
+        seen = np.clip(np.concatenate(curves), heights.min() - np.ptp(heights), heights.max() + np.ptp(heights))
+        margin = 0.05 * np.ptp(seen) or 1.0
+        axis = style.axis("f", range=[float(seen.min() - margin), float(seen.max() + margin)], exponentformat="power")
+    traces = [
+        style.line(np.arange(len(curve)), curve, path.label, colour_of(path.racer), 2) | {"legendrank": rank}
+        for rank, (path, curve) in enumerate(zip(race.paths, curves, strict=True))
+    ]
+    layout = style.layout(style.axis("Steps"), axis, f"{race.surface} {axis}", margin=_CURVE_MARGIN)
+    return {"data": traces[::-1], "layout": layout}
+
+
+def _logarithmic(curves: list[Floats], title: str, scale: float) -> tuple[list[Floats], dict[str, Any]]:
+    """Rounding error is a floor, not a hole, and a path that blows up leaves through the top."""
+    scale = float(scale) or 1.0
+    curves = [np.clip(curve, 1e-16 * scale, 1e30) for curve in curves]
+    ticks = _decades([np.minimum(curve, 1e4 * scale) for curve in curves])
+    return curves, style.axis(title, log=True, autorangeoptions={"clipmax": 1e4 * scale}, **ticks)
+
+
+def _decades(curves: list[Floats]) -> dict[str, Any]:
+    """A chart this small has room for a few powers of ten, and no ticks between them."""
+    decades = np.ptp(np.log10(np.maximum(np.concatenate(curves), 1e-300)))
+    if decades <= 1.5:
+        return {"nticks": 5, **style.PLAIN_TICKS}
+    return {"dtick": int(np.ceil(decades / 5))} if decades < 60 else {"nticks": 5}
+
+
+def projection_scene(projection: Projection, settings: LandscapeSettings, colours: Sequence[str] = ()) -> Scene:
+    shadows, place = projection.paths, inspected(settings, len(projection.paths))
+    colours = colours or [style.colour(place) for place in range(len(shadows))]
+    series = [Series(one.label, colour, Repeats([one.run])) for one, colour in zip(shadows, colours, strict=True)]
+    curve = curves_figure(series, "gap" if settings.curve == "value" else "gradient_norm", ViewSettings())
+    curve["layout"]["yaxis"] |= _decades([trace["y"] for trace in curve["data"]])
+    curve["layout"]["yaxis"]["title"]["text"] = "f − f*" if settings.curve == "value" else "‖∇f‖"
+    film = cloud_film(projection.plane, shadows[place], colours[place])
+    return Scene(_plane_map(projection, settings, colours), curve, film, place, shadows[place].label, "Epoch")
+
+
+def _plane_map(projection: Projection, settings: LandscapeSettings, colours: Sequence[str]) -> Figure:
+    plane, window = projection.plane, _frame(projection, settings.close_up)
+    averages, balls = [], []
+    tracks: list[Any] = []
+    events: dict[str, Any] = {}
+    for shadow, colour in zip(projection.paths, colours, strict=True):
+        run, noisy = shadow.run, not shadow.run.plan.full_batch
+        tracks.append(
+            Track(shadow.label, colour, run.epochs, shadow.iterates, *((1, 0.5 if tracks else 0.85) if noisy else ()))
+        )
+        if noisy and len(late := shadow.iterates[run.epochs >= 0.75 * run.epochs[-1]]) >= 10 and _stayed(shadow):
+            balls.append(_ball(late, shadow.label, colour))
+        for name, t in (("t*", run.plan.t_star), ("averaging starts", run.plan.average_start)):
+            if t is not None and t <= run.iteration[-1]:
+                first = int(run.iteration.searchsorted(t))
+                x, y = shadow.points[first].tolist()
+                events.setdefault(name, Mark(x, y, "diamond", name, colour=colour))
+                if name != "t*":
+                    averages.append(Track(shadow.label, colour, run.epochs[first:], shadow.points[first:], 3.5))
+    x, y = projection.paths[0].points[0].tolist()
+    marks = [*events.values(), Mark(0, 0, _SYMBOLS["minimum"], "w*"), start_mark(x, y, tracks)]
+
+    names = {plane.problem.d: "Flattest direction", 1: "Stiffest direction"}
+    across, up = (names.get(rank, f"Direction {rank}") for rank in plane.ranks)
+    count = int(np.clip(np.sqrt(4e7 / plane.problem.n), 16, 60))  # each point of the grid visits every row
+    relief = Relief(plane.value, window, count, "f − f*")
+    if settings.three_d:
+        return relief_figure(relief, averages + tracks, marks, (across, up))
+    titles = f"{across} (curvature {plane.curvatures[0]:.3g})", f"{up} (curvature {plane.curvatures[1]:.3g})"
+    figure = map_figure(relief, averages + tracks, marks, titles, true_angles=False)
+    figure["data"][-len(marks) : -len(marks)] = balls
+    # Events happen in the thick of the noise, so their labels stand off at the edges.
+    low, high = window.grown(0.93)[2:]
+    figure["layout"]["annotations"] = [
+        {"text": name, "x": mark.x, "y": mark.y, "ax": -40, "ayref": "y", "ay": low if name == "t*" else high,
+         "arrowwidth": 1, "arrowhead": 0, "standoff": 5, "arrowcolor": style.NEUTRAL, "font": {"weight": "bold"}}
+        for name, mark in events.items()
+    ]  # fmt: skip
+    return figure
+
+
+def _ball(points: Floats, label: str, colour: str) -> dict[str, Any]:
+    """The ellipse two standard deviations around these points."""
+    variances, axes = np.linalg.eigh(np.cov(points.T))
+    angles = np.linspace(0, 2 * np.pi, 49)
+    circle = np.column_stack([np.cos(angles), np.sin(angles)])
+    x, y = (points.mean(axis=0) + 2 * circle * np.sqrt(np.maximum(variances, 0)) @ axes.T).T
+    shading = {"fill": "toself", "fillcolor": style.faint(colour, 0.14), "showlegend": False, "meta": {"still": True}}
+    return style.line(x, y, label, colour, 2, "dash") | shading | {"hoverinfo": "skip", "hovertemplate": None}
+
+
+def _stayed(shadow: Shadow) -> bool:
+    return bool(shadow.run.status is not Status.DIVERGED and shadow.run.gap[-1] <= 100 * shadow.run.gap[0])
+
+
+def _frame(projection: Projection, close_up: bool) -> Window:
+    """Around w* and the paths, leaving out those that blow up."""
+    seen = [np.zeros((1, 2))]
+    noisy = [shadow for shadow in projection.paths if not shadow.run.plan.full_batch]
+    for shadow in noisy if close_up and noisy else projection.paths:
+        if _stayed(shadow):
+            epochs = shadow.run.epochs
+            seen.append(shadow.iterates[epochs >= epochs[-1] / 2] if close_up else shadow.iterates)
+    if len(seen) == 1:
+        seen += [factor * projection.paths[0].iterates[:1] for factor in (-3, 3)]
+    points = np.vstack(seen)
+    low, high = points.min(axis=0), points.max(axis=0)
+    margin = 0.12 * np.maximum(high - low, 0.05 * (high - low).max()) + 1e-7
+    (left, bottom), (right, top) = (low - margin).tolist(), (high + margin).tolist()
+    return Window(left, right, bottom, top)

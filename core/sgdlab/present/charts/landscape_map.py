@@ -1,0 +1,170 @@
+"""A surface from above or in relief, with paths on it."""
+
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from sgdlab.arrays import Floats
+from sgdlab.landscape.surfaces.surface import Window
+from sgdlab.present.charts import style
+from sgdlab.present.charts.style import NEUTRAL, Figure
+
+Trace = dict[str, Any]
+Height = Callable[[Any, Any], Any]
+_LEVELS = 18
+_MARGIN = {"l": 52, "r": 10, "t": 10, "b": 42}
+# Low ground is tinted. The second scale is for dark pages.
+_SHADES = [[0, "#c3d3e6"], [0.55, "#e8eef5"], [1, "#fbfcfe"]]
+_DARK_SHADES = [[0, "#364a66"], [0.55, "#1e2837"], [1, "#13171f"]]
+
+
+class Track(NamedTuple):
+    """A path to draw. Tracks with the same label are one method's."""
+
+    label: str
+    colour: str
+    times: Any
+    points: Floats
+    width: float = 2  # thinner for noisy iterates, thicker for their average
+    opacity: float = 1
+
+
+class Mark(NamedTuple):
+    x: float
+    y: float
+    symbol: str
+    name: str
+    written: str = ""  # where its name goes: "top" or "bottom"
+    colour: str | None = None
+
+
+class Relief:
+    """Heights on a grid, squeezed by a logarithm so that contours show the valleys as well as the walls."""
+
+    def __init__(self, height: Height, window: Window, count: int, name: str) -> None:
+        self.height, self.window, self.name = height, window, name
+        self.x, self.y = window.axes(count)
+        values = height(*np.meshgrid(self.x, self.y))
+        values[~(np.abs(values) < 1e300)] = np.nan
+        known = values[~np.isnan(values)]
+        # Quantiles, not extremes, so that a pole does not take all the contours.
+        self.low, middle, high = map(float, np.quantile(known if len(known) else [0], [0.002, 0.5, 0.998]))
+        span = high - self.low or 1.0
+        share = min(max((middle - self.low) / span, 1e-6), 0.5)
+        self.knee = span * share**2 / (1 - 2 * share + 1e-3) / 2  # puts the median height a little above half-way
+        self.top = float(np.log1p(span / self.knee))
+        self.levels = self.level(values)
+
+    def level(self, values: Any) -> Any:
+        """About 0 for the lowest ground on the map, and 1 for the highest."""
+        with np.errstate(all="ignore"):
+            rise = (values - self.low) / self.knee
+            return np.clip(np.sign(rise) * np.log1p(np.abs(rise)) / self.top, -0.15, 1.15)
+
+    def ticks(self) -> dict[str, Any]:
+        rough = self.low + self.knee * np.expm1(self.top * np.linspace(0.1, 0.9, 5))
+        units = 10 ** np.floor(np.log10(np.maximum(np.gradient(rough) / 2, 1e-15 * np.abs(rough) + 1e-300)))
+        values = np.round(rough / units) * units + 0.0
+        return {"tickvals": self.level(values).tolist(), "ticktext": [f"{v:.8g}".replace("-", "−") for v in values]}
+
+
+def map_figure(
+    relief: Relief, tracks: Sequence[Track], marks: Sequence[Mark], titles: tuple[str, str], true_angles: bool = True
+) -> Figure:
+    left, right, bottom, top = window = relief.window
+    size = 1 / _LEVELS
+    contours = {
+        "type": "contour", "x": relief.x, "y": relief.y, "z": relief.levels, "hoverinfo": "skip", "connectgaps": False,
+        "contours": {"start": size / 2, "end": 1, "size": size}, "autocontour": False, "zmin": 0, "zmax": 1,
+        "line": {"color": style.faint(NEUTRAL, 0.4), "width": 0.7}, "showlegend": False, **_shading(),
+        "colorbar": {"title": {"text": relief.name}, "thickness": 8, "len": 0.7, "outlinewidth": 0, "xpad": 6,
+                     "tickfont": {"size": 11}, **relief.ticks()},
+    }  # fmt: skip
+    x_axis, y_axis = _side(titles[0], left, right), _side(titles[1], bottom, top)
+    layout = style.layout(x_axis, y_axis | ({"scaleanchor": "x"} if true_angles else {}), f"{window} {titles}")
+    paths = []
+    for track in reversed(tracks):
+        path = _path(track, window)
+        outline = path | {"line": {"color": NEUTRAL, "width": track.width + 3}, "meta": "ink"}
+        paths += [outline, path] if track.width > 2 else [path]  # an average stands out from its own iterates
+    return {"data": [contours, *paths, *map(_mark, marks)], "layout": layout | {"margin": _MARGIN}}
+
+
+def _side(title: str, low: float, high: float) -> dict[str, Any]:
+    """Zooming out comes back to the window, however far a path has flown."""
+    limits = {"minallowed": low, "maxallowed": high}
+    return style.axis(title, range=[low, high], autorangeoptions=limits, constrain="domain", showgrid=False)
+
+
+def start_mark(x: float, y: float, tracks: Sequence[Track]) -> Mark:
+    """Its name goes on the side that the paths do not leave by."""
+    rising = sum(np.sign(track.points[:2, 1][-1] - y) for track in tracks) > 0
+    return Mark(x, y, "circle-open", "start", "bottom" if rising else "top")
+
+
+def relief_figure(relief: Relief, tracks: Sequence[Track], marks: Sequence[Mark], titles: tuple[str, str]) -> Figure:
+    left, right, bottom, top = relief.window
+
+    def lifted(trace: Trace) -> Trace:
+        if "line" in trace:  # a long step is cut into pieces, which follow the ground instead of tunnelling through it
+            count = len(trace["x"])
+            fine = np.linspace(0, count - 1, (count - 1) * max(1, min(16, 1500 // count)) + 1)
+            trace = trace | {name: np.interp(fine, np.arange(count), trace[name]) for name in ("x", "y", "customdata")}
+            trace |= {"mode": "lines", "line": trace["line"] | {"width": 3 * trace["line"]["width"]}, "opacity": 1}
+        x, y = np.array([trace["x"], trace["y"]])
+        inside = (left <= x) & (x <= right) & (bottom <= y) & (y <= top)
+        z = np.where(inside, relief.level(relief.height(x, y)) + 0.015, np.nan)  # just clear of the ground
+        return trace | {"type": "scatter3d", "z": z, "marker": {"color": trace["marker"]["color"], "size": 4}}
+
+    rings = {"show": True, "start": -1.2, "end": 1.2, "size": 1 / _LEVELS, "color": NEUTRAL, "highlight": False}
+    ground = {
+        "type": "surface", "x": relief.x, "y": relief.y, "z": relief.levels, "showscale": False, "opacity": 0.9,
+        "hoverinfo": "skip", "lighting": {"ambient": 0.85, "diffuse": 0.3, "specular": 0},
+        "contours": {"x": {"highlight": False}, "y": {"highlight": False}, "z": rings}, **_shading(),
+    }  # fmt: skip
+    plain = {"showbackground": False, "showspikes": False, "tickangle": 0, "zeroline": False}
+    scene = {
+        "xaxis": plain | {"title": {"text": titles[0]}, "range": [left, right], "nticks": 6},
+        "yaxis": plain | {"title": {"text": titles[1]}, "range": [bottom, top], "nticks": 6},
+        "zaxis": plain | {"title": {"text": relief.name}} | relief.ticks(),
+        "aspectmode": "manual", "aspectratio": {"x": 1, "y": 1, "z": 0.55},
+        "camera": {"eye": {"x": 0.35, "y": -1.45, "z": 1.3}, "center": {"x": -0.08, "y": 0, "z": -0.15}},
+    }  # fmt: skip
+    flat = [*(_path(track, relief.window) for track in tracks), *map(_mark, marks)]
+    layout = {"scene": scene, "uirevision": "relief", "margin": dict.fromkeys("lrtb", 0)}
+    return {"data": [ground, *map(lifted, flat)], "layout": layout}
+
+
+def _shading() -> Trace:
+    return {"colorscale": _SHADES, "meta": {"dark": {"colorscale": _DARK_SHADES}}}
+
+
+def _path(track: Track, window: Window) -> Trace:
+    """`customdata` holds the times, which the player follows."""
+    # Far points are pulled in along their direction, to where a browser can still draw them.
+    centre = np.array([window.left + window.right, window.bottom + window.top]) / 2
+    away = np.abs(track.points - centre).max(axis=1, keepdims=True) / (1000 * window.size)
+    x, y = np.where(away > 1, centre + (track.points - centre) / np.maximum(away, 1), track.points).T
+    dotted = len(x) <= 160 and track.width == 2
+    return style.line(x, y, track.label, track.colour, track.width) | {
+        "mode": "lines+markers" if dotted else "lines", "marker": {"color": track.colour, "size": 4.5},
+        "opacity": track.opacity, "customdata": track.times, "showlegend": track.width <= 2,
+        "hovertemplate": "(%{x:.6g}, %{y:.6g}) at %{customdata:.6~g}<extra>%{fullData.name}</extra>",
+    }  # fmt: skip
+
+
+def _mark(mark: Mark) -> Trace:
+    marker = {
+        "symbol": mark.symbol,
+        "size": 10,
+        "color": mark.colour or NEUTRAL,
+        "line": {"width": 2, "color": NEUTRAL},
+    }
+    return {
+        "type": "scatter", "mode": "markers+text" if mark.written else "markers", "x": [mark.x], "y": [mark.y],
+        "name": mark.name, "text": [mark.name], "textposition": f"{mark.written or 'top'} center",
+        "showlegend": False, "marker": marker,
+        "textfont": {"size": 12, "weight": "bold"}, "meta": {"mark": True},
+        "hovertemplate": "%{text}: (%{x:.6g}, %{y:.6g})<extra></extra>",
+    }  # fmt: skip

@@ -1,0 +1,70 @@
+"""A group of settings is a frozen dataclass whose fields are declared with `setting`."""
+
+import dataclasses
+import functools
+from collections.abc import Mapping
+from typing import Any, ClassVar, Self
+
+from sgdlab.errors import InputError
+from sgdlab.schema.kinds import Setting, Values
+from sgdlab.wording import brief, suggest
+
+
+def setting(kind: Setting) -> Any:
+    return dataclasses.field(default=kind.default, metadata={"setting": kind})
+
+
+@dataclasses.dataclass(frozen=True)
+class Group:
+    #: Refuse a value that would have no effect, instead of just carrying it.
+    strict: ClassVar[bool] = True
+
+    def __post_init__(self) -> None:
+        declared, values = self.declared(), vars(self)
+        for name, kind in declared.items():
+            if values[name] is not kind.default:
+                values[name] = kind.check(name, values[name])
+        for name, kind in declared.items():
+            if self.strict and (reason := kind.conflict(values, values[name])):
+                raise InputError(conflict_message(name, values[name], reason))
+
+    @classmethod
+    @functools.cache
+    def declared(cls) -> Mapping[str, Setting]:
+        return {field.name: field.metadata["setting"] for field in dataclasses.fields(cls)}
+
+    @classmethod
+    def of(cls, values: Values) -> Self:
+        """The group from exactly these values; an unknown name is an InputError."""
+        for name in values:
+            if name not in cls.declared():
+                raise InputError(f"{brief(name)} is not a setting here.{suggest(str(name), list(cls.declared()))}")
+        return cls(**values)
+
+    @classmethod
+    def settle(cls, values: Values) -> tuple[Self, dict[str, str]]:
+        """The group from any values, with each that does not apply back at its default, and the reasons why."""
+        own = {name: values.get(name, kind.default) for name, kind in cls.declared().items()}
+        dropped = {}
+        for name, kind in cls.declared().items():  # a setting depends only on those declared before it
+            if reason := kind.conflict(own, own[name]):
+                dropped[name] = conflict_message(name, own[name], reason)
+                own[name] = kind.default
+        return cls(**own), dropped
+
+    def values(self) -> dict[str, Any]:
+        return {name: getattr(self, name) for name in self.declared()}
+
+    def changed(self) -> dict[str, Any]:
+        """The values that differ from their defaults."""
+        return {name: value for name, kind in self.declared().items() if (value := getattr(self, name)) != kind.default}
+
+    def replace(self, **changes: Any) -> Self:
+        return self.of(self.values() | changes)
+
+    def __repr__(self) -> str:
+        return f"{type(self).__name__}({', '.join(f'{name}={value!r}' for name, value in self.changed().items())})"
+
+
+def conflict_message(name: str, value: Any, reason: str) -> str:
+    return f"{name} = {brief(value)} does not apply: {reason}."
