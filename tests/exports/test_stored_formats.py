@@ -52,11 +52,8 @@ def test_the_file_sample_is_plain_gradient_descent_on_its_columns():
     assert sgdlab.compare(experiment, read_file(SAMPLES / "cars.csv")).outcomes[0].repeats.runs[0].w == pytest.approx(w)
 
 
-def test_version_1_keeps_its_names_and_defaults():
-    frozen = json.loads((SAMPLES / "defaults.json").read_text())
-    today = json.loads(files.to_json(Experiment()))
-    for part in ("problem", "method", "run", "view"):
-        assert {name: today[part].get(name, "gone") for name in frozen[part]} == frozen[part]
+def test_the_defaults_of_version_1_open_as_todays():
+    assert sample("defaults") == Experiment()
     assert links.from_query("").experiment == Experiment.of(
         {"schedule": "switch", "average_from": 0.75}, (Pin(Method()), Pin(Method(algorithm="gd")))
     )
@@ -99,7 +96,7 @@ def test_a_file_saved_by_a_windows_editor_opens(encoding):
         (b"\xff\x00\xfa", "cannot be read"),
         pytest.param("[" * 100_000, "cannot be read", id="deep"),
         pytest.param(" " * 2**21, "larger than", id="large"),
-        ('{"format": "sgdlab-experiment", "version": 2}', "has version 2"),
+        ('{"format": "sgdlab-experiment", "version": 3}', "has version 3"),
         ('{"format": "sgdlab-experiment"}', 'lacks "version"'),
         (HEAD + ', "metod": {}}', "Did you mean 'method'"),
         (HEAD + ', "method": {"momentun": 1}}', "Did you mean 'momentum'"),
@@ -121,7 +118,7 @@ def test_a_value_of_any_type_opens_or_is_refused():
     for part, entries in json.loads(files.to_json(Experiment())).items():
         for name in entries if isinstance(entries, dict) else ():
             for value in (None, True, -1, 10**400, float("inf"), "x", [], [[]], {"a": 1}):
-                document = json.dumps({"format": files.FORMAT, "version": 1, part: {name: value}})
+                document = json.dumps({"format": files.FORMAT, "version": 2, part: {name: value}})
                 try:
                     assert files.from_json(document).values()[name] in (value, ())
                 except InputError as error:

@@ -43,6 +43,8 @@ def step_sizes(f, m, count):
         "heavy-ball": 4 / (math.sqrt(f.L) + math.sqrt(f.mu)) ** 2, "saga": 1 / (3 * smooth), "svrg": 1 / (3 * smooth),
         "adagrad": 0.1, "rmsprop": 0.001, "adam": 0.001,
     }[m.algorithm]  # fmt: skip
+    if m.algorithm == "sag" and m.delay_cap and m.sampling in ("reshuffle", "shuffle-once", "cyclic"):
+        first = min(1 / (16 * smooth), 2 * m.batch / (f.n * f.L))
     schedule = {
         "constant": lambda t: first,
         "shrinking": lambda t: (2 / smooth if m.algorithm in ("sgd", "gd") else first) / (t + 1) ** m.decay,

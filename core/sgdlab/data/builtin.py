@@ -32,7 +32,7 @@ def builtin(
     *,
     negative_digit: int = ProblemSettings.negative_digit,
     positive_digit: int = ProblemSettings.positive_digit,
-    standardize: bool = True,
+    standardize: bool | None = None,
     intercept: bool = True,
     holdout: float = 0.0,
     seed: int = 0,

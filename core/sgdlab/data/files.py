@@ -31,7 +31,7 @@ def load(
     *,
     features: Sequence[str] | None = None,
     positive: str | float | None = None,
-    standardize: bool = True,
+    standardize: bool | None = None,
     intercept: bool = True,
     holdout: float = 0.0,
     seed: int = 0,
@@ -73,16 +73,16 @@ def read_table(content: bytes, name: str, limits: ReadLimits = _DEFAULT_LIMITS) 
 
 def _table(content: bytes, name: str, digest: str, limits: ReadLimits) -> Table:
     notes: list[str] = []
-    frame, unsuitable = _parsed(raw.decompressed(content, limits), limits, notes)
-    return Table(name, frame, digest, tuple(notes), unsuitable, limits)
+    frame, unsuitable, scaled = _parsed(raw.decompressed(content, limits), limits, notes)
+    return Table(name, frame, digest, tuple(notes), unsuitable, limits, scaled)
 
 
-def _parsed(content: bytes, limits: ReadLimits, notes: list[str]) -> tuple[pd.DataFrame, dict[str, str]]:
+def _parsed(content: bytes, limits: ReadLimits, notes: list[str]) -> tuple[pd.DataFrame, dict[str, str], bool]:
     if content.startswith(b"PK\x03\x04"):
         grid = read_workbook(content, limits, notes)
     elif libsvm.recognises(text := raw.as_utf8(content, notes)):
-        return libsvm.read_libsvm(text, limits, notes), {}  # sparse columns are features all the same
+        return libsvm.read_libsvm(text, limits, notes), {}, True  # sparse columns are features all the same
     else:
         grid = read_delimited(text, limits, notes)
     frame = typed_frame(grid, notes)
-    return frame, unsuitable_columns(frame)
+    return frame, unsuitable_columns(frame), False

@@ -8,6 +8,7 @@ import pandas as pd
 
 from sgdlab.arrays import Floats, Ints
 from sgdlab.data.dataset import LARGEST_ENTRY, Dataset
+from sgdlab.data.scaling import Scaling
 from sgdlab.data.streams import Stream, generator
 from sgdlab.data.table import Table
 from sgdlab.errors import InputError
@@ -147,19 +148,12 @@ def _matrix(
 
     constant_column = settings.intercept and settings.model == "logistic"
     X = np.empty((len(order), d + constant_column))
-    names, constants = [], []
+    scaling = Scaling(settings, table.scaled, n)
+    names = []
     for j, (name, values) in enumerate(_encoded(columns, levels, order)):
         names.append(name)
-        if constant := values[0] == values[n - 1] and np.ptp(values[:n]) == 0:
-            constants.append(name)
-        if settings.standardize:
-            values -= values[0] if constant else values[:n].mean()  # a mean would leave rounding error to magnify
-            values /= np.sqrt(np.einsum("i,i", values[:n], values[:n]) / n) or 1.0
-        X[:, j] = values
-    if settings.standardize:
-        report.append("Standardised each feature to mean 0 and deviation 1 on the training rows.")
-    if constants:
-        report.append(f"Constant on the training rows{', so now 0' * settings.standardize}: {listed(constants)}.")
+        X[:, j] = scaling.apply(name, values)
+    report += scaling.report()
     if constant_column:
         X[:, -1] = 1.0
         names.append("intercept")

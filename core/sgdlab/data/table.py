@@ -21,6 +21,7 @@ class Table:
     notes: tuple[str, ...] = ()  # what reading did, a sentence each
     unsuitable: Mapping[str, str] = field(default_factory=dict)  # column -> why it is not used by default
     limits: ReadLimits = field(default_factory=ReadLimits)
+    scaled: bool = False  # its author chose the features' scales, as in a LIBSVM file
 
     @property
     def frame(self) -> pd.DataFrame:

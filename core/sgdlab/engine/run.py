@@ -1,5 +1,6 @@
 """The result of one run. It keeps the checkpoints, and measures each metric when first asked."""
 
+import math
 from collections.abc import Iterable
 from typing import Any, NamedTuple
 
@@ -24,6 +25,12 @@ class Path(NamedTuple):
     step: Floats
     estimates: Floats
     iterates: Floats
+
+
+def cost_to_stay(costs: Floats, curve: Floats, target: float) -> float:
+    """The cost at the first checkpoint after the last one above `target`. A lucky dip does not count."""
+    settled = np.flatnonzero(~(curve <= target)).max(initial=-1) + 1
+    return float(costs[settled]) if settled < len(curve) else math.inf
 
 
 class Run:
@@ -79,9 +86,8 @@ class Run:
         return [*super().__dir__(), *METRICS]
 
     def epochs_to(self, accuracy: float) -> float:
-        """The cost, in epochs, at the first checkpoint whose gap is at most `accuracy`; infinite if there is none."""
-        reached = np.flatnonzero(self.metric("gap") <= accuracy)
-        return float(self.epochs[reached[0]]) if len(reached) else np.inf
+        """The cost, in epochs, from which the gap stays at or below `accuracy`; infinite if it ends above."""
+        return math.inf if self.status is Status.DIVERGED else cost_to_stay(self.epochs, self.gap, accuracy)
 
     def __repr__(self) -> str:
         return f"Run({self.method.label}: {self.status} after {self.final_cost / self.problem.n:g} epochs)"

@@ -1,5 +1,6 @@
 """Step sizes: each algorithm's default, and the schedules that shape it over time."""
 
+import functools
 import math
 from collections.abc import Callable
 from typing import NamedTuple
@@ -42,6 +43,11 @@ def heavy_ball_step(problem: Problem, smoothness: float) -> float:
     return 4 / (math.sqrt(problem.L) + math.sqrt(problem.mu)) ** 2
 
 
+def delayed_step(problem: Problem, smoothness: float, batch: int = 1) -> float:
+    r"""\min\left\{\tfrac{1}{16 SMOOTH}, \tfrac{2b}{nL}\right\}"""
+    return min(1 / (16 * smoothness), 2 * batch / (problem.n * problem.L))
+
+
 def nesterov_momentum(problem: Problem) -> float:
     r"""\tfrac{\sqrt{L/\mu} - 1}{\sqrt{L/\mu} + 1}"""
     root = math.sqrt(problem.L / _positive_mu(problem, "Tuned momentum", "GD with a momentum of your own"))
@@ -65,6 +71,8 @@ def default_step(method: Method) -> Callable[[Problem, float], float] | float:
         return eight_inverse_smoothness
     if method.schedule == "line-search" or (method.schedule == "shrinking" and method.algorithm in ("sgd", "gd")):
         return twice_inverse_smoothness
+    if method.delay_cap and not Method.declared()["delay_cap"].unless(vars(method)):
+        return functools.wraps(delayed_step)(functools.partial(delayed_step, batch=method.batch))
     step = method.parts.step
     return globals()[step] if isinstance(step, str) else step
 

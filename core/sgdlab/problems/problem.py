@@ -1,7 +1,7 @@
 """A regularised regression problem and its constants."""
 
 import math
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
@@ -22,12 +22,13 @@ class Problem:
     `model` defaults to the one that the data were prepared for, else to logistic; `lam` defaults to 1/√n.
     """
 
-    def __init__(self, data: Dataset, model: str | None = None, lam: float | None = None) -> None:
+    def __init__(self, data: Dataset, model: str | None = None, lam: float | str | None = None) -> None:
         if not isinstance(data, Dataset):
             raise InputError(f"data is a {type(data).__name__}: wrap arrays as sgdlab.Dataset(X, y).")
         settings = ProblemSettings(model=(data.model or "logistic") if model is None else model, lam=lam)
         self.data, self.model, self.n, self.d = data, settings.model, data.n, data.d
-        self.lam = 1 / math.sqrt(data.n) if settings.lam is None else settings.lam
+        symbols: dict[Any, Any] = {None: 1 / math.sqrt(data.n), "1/n": 1 / data.n}
+        self.lam: float = symbols[settings.lam] if settings.lam in symbols else cast(float, settings.lam)
         self.loss = LOSSES[self.model]
         self.X, self.y = data.X, self.loss.encode(data.y)
 

@@ -48,13 +48,14 @@ class Number(Setting):
     above: bool = False  # `low` itself is not allowed
     below: bool = False  # `high` itself is not allowed
     none: str = ""  # what None means, where it is allowed
+    symbols: tuple[str, ...] = ()  # values, such as 1/n, that become numbers once the problem is known
     #: How a page offers it: a slider with this step, a slider over these ticks, or else a box to type in.
     step: float | None = None
     ticks: tuple[float, ...] = ()
 
     def check(self, name: str, value: Any) -> Any:
-        if value is None and self.none:
-            return None
+        if (value is None and self.none) or (isinstance(value, str) and value in self.symbols):
+            return value
         if isinstance(value, numbers.Real) and not isinstance(value, bool):
             number: Any = value
             inside = self.low <= number <= self.high
@@ -68,7 +69,8 @@ class Number(Setting):
         kind, spec = ("a whole number", ",.0f") if self.integer else ("a number", "g")
         start = f"{'above' if self.above else 'from'} {self.low:{spec}}"
         end = f"{'to below' if self.below else 'up to'} {self.high:{spec}}"
-        return f"{kind} {start} {end}" + (f", or none ({self.none})" if self.none else "")
+        others = (*self.symbols, *([f"none ({self.none})"] if self.none else []))
+        return f"{kind} {start} {end}" + "".join(f", or {other}" for other in others)
 
     def parse(self, name: str, text: str) -> Any:
         if self.none and text.strip().lower() in ("none", "", self.none.lower()):
@@ -76,11 +78,11 @@ class Number(Setting):
         try:
             number = float(text)
         except ValueError:
-            return self.check(name, text)
+            return self.check(name, text.strip())
         return self.check(name, int(number) if number.is_integer() and abs(number) < 1e15 else number)
 
     def write(self, value: Any) -> str:
-        return "none" if value is None else repr(value).removesuffix(".0")
+        return "none" if value is None else str(value).removesuffix(".0")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -100,28 +102,27 @@ class Choice(Setting):
         return None if value == self.default else self.unless(values) or self.refuses(values, value)
 
 
-@dataclass(frozen=True)
+_TRUTH = dict.fromkeys(("true", "1", "yes", "on"), True) | dict.fromkeys(("false", "0", "no", "off"), False)
+
+
+@dataclass(frozen=True, kw_only=True)
 class Flag(Setting):
+    none: str = ""  # what None means, where it is allowed
+
     def check(self, name: str, value: Any) -> Any:
+        if value is None and self.none:
+            return None
         if isinstance(value, str) or value not in (True, False):
-            raise InputError(f"{name} = {brief(value)} is not allowed: use true or false.")
+            allowed = f"true, false or none ({self.none})" if self.none else "true or false"
+            raise InputError(f"{name} = {brief(value)} is not allowed: use {allowed}.")
         return bool(value)
 
     def parse(self, name: str, text: str) -> Any:
-        words = {
-            "true": True,
-            "1": True,
-            "yes": True,
-            "on": True,
-            "false": False,
-            "0": False,
-            "no": False,
-            "off": False,
-        }
-        return self.check(name, words.get(text.strip().lower(), text))
+        word = text.strip().lower()
+        return self.check(name, None if self.none and word in ("none", self.none) else _TRUTH.get(word, text))
 
     def write(self, value: Any) -> str:
-        return "true" if value else "false"
+        return str(value).lower()
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -7,9 +7,10 @@ from sgdlab.errors import InputError
 from sgdlab.schema.group import Group
 from sgdlab.settings.experiment import GROUPS, Experiment, Pin
 from sgdlab.settings.method import Method
+from sgdlab.settings.migrations import READABLE, VERSION, upgraded
 from sgdlab.wording import brief, suggest
 
-FORMAT, VERSION = "sgdlab-experiment", 1
+FORMAT = "sgdlab-experiment"
 MOST_BYTES = 2**20
 _WAY_OUT = "Use a file saved by Share, or by sgdlab run --out experiment.json."
 
@@ -30,16 +31,18 @@ def from_json(content: str | bytes) -> Experiment:
     document = _parsed(content)
     if not isinstance(document, dict) or document.get("format") != FORMAT:
         raise InputError(f'This is not an experiment: it lacks "format": "{FORMAT}". {_WAY_OUT}')
-    version = document.get("version")
-    if version != VERSION or isinstance(version, bool):
+    version: Any = document.get("version")
+    if version not in READABLE or isinstance(version, bool):
         found = f"has version {brief(version)}" if "version" in document else 'lacks "version"'
-        raise InputError(f"The experiment {found}, and this SGD Lab reads version {VERSION}. {_WAY_OUT}")
+        raise InputError(f"The experiment {found}, and this SGD Lab reads versions 1 to {VERSION}. {_WAY_OUT}")
     _check_entries(document, ["format", "version", *GROUPS, "pins"], "the experiment")
-    parts = {part: _group(group, document.get(part, {}), f'"{part}"') for part, group in GROUPS.items()}
+    parts = {part: _group(group, document.get(part, {}), f'"{part}"', int(version)) for part, group in GROUPS.items()}
     pins = document.get("pins", [])
     if not isinstance(pins, list):
         raise InputError(f'"pins" is {brief(pins)}: write a list, [...].')
-    return Experiment(**parts, pins=tuple(_pin(pin, f"pin {number}") for number, pin in enumerate(pins, 1)))
+    return Experiment(
+        **parts, pins=tuple(_pin(pin, f"pin {number}", int(version)) for number, pin in enumerate(pins, 1))
+    )
 
 
 def _parsed(content: str | bytes) -> Any:
@@ -79,14 +82,14 @@ def _check_entries(entries: Any, known: list[str], place: str) -> None:
             raise InputError(f"{brief(name)} does not belong in {place}: use {', '.join(known)}.{suggest(name, known)}")
 
 
-def _group(group: type[Group], entries: Any, place: str) -> Any:
-    values = _object(entries, place)
+def _group(group: type[Group], entries: Any, place: str, version: int) -> Any:
+    values = upgraded(_object(entries, place), version)
     try:
         return group.of(values)
     except InputError as error:
         raise InputError(f"In {place}: {error}") from None
 
 
-def _pin(entries: Any, place: str) -> Pin:
+def _pin(entries: Any, place: str, version: int) -> Pin:
     _check_entries(entries, ["name", "method"], place)
-    return Pin(_group(Method, entries.get("method", {}), place), entries.get("name", ""))
+    return Pin(_group(Method, entries.get("method", {}), place, version), entries.get("name", ""))

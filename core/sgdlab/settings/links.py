@@ -9,9 +9,9 @@ from sgdlab.schema.group import Group
 from sgdlab.schema.kinds import Setting
 from sgdlab.settings.experiment import MOST_PINS, OPENING, PIN_NAME, SETTINGS, Experiment, Pin
 from sgdlab.settings.method import Method
+from sgdlab.settings.migrations import READABLE, VERSION, upgraded
 from sgdlab.wording import brief, suggest
 
-VERSION = "1"
 Pairs = list[tuple[str, str]]
 
 
@@ -23,7 +23,7 @@ class Link(NamedTuple):
 
 def to_pairs(experiment: Experiment, *page_groups: Group) -> Pairs:
     """The link's parameters. `algorithm` is always there, so the link never falls back to the opening view."""
-    pairs = [("v", VERSION), *_write(experiment.problem), *_write_method(experiment.method)]
+    pairs = [("v", str(VERSION)), *_write(experiment.problem), *_write_method(experiment.method)]
     for group in (experiment.run, experiment.view, *page_groups):
         pairs += _write(group)
     for pin in experiment.pins:
@@ -41,19 +41,21 @@ def from_query(query: str, page_groups: Sequence[type[Group]] = ()) -> Link:
 
 def from_pairs(pairs: Pairs, page_groups: Sequence[type[Group]] = ()) -> Link:
     """Read a link, keeping all that is valid and listing the rest."""
-    version = dict(pairs).get("v", VERSION)
-    if version != VERSION:
-        return Link(OPENING, {}, [f"The whole link: it has format {brief(version)}, and this SGD Lab reads {VERSION}."])
+    written = dict(pairs).get("v", str(VERSION))
+    if written not in map(str, READABLE):
+        reason = f"it has format {brief(written)}, and this SGD Lab reads 1 to {VERSION}"
+        return Link(OPENING, {}, [f"The whole link: {reason}."])
+    version = int(written)
     ignored: list[str] = []
     of_pages = {name: kind for group in page_groups for name, kind in group.declared().items()}
     values = _read((pair for pair in pairs if pair[0] not in ("v", "pin")), SETTINGS | of_pages, ignored)
     texts = [text for name, text in pairs if name == "pin"]
     if len(texts) > MOST_PINS:
         ignored.append(f"The pins after the first {MOST_PINS}, which is the most.")
-    pins = tuple(_read_pin(text, ignored) for text in texts[:MOST_PINS])
+    pins = tuple(_read_pin(text, version, ignored) for text in texts[:MOST_PINS])
     if not pins and not any(name in Method.declared() for name, _ in pairs):
         values, pins = values | OPENING.method.changed(), OPENING.pins
-    experiment, dropped = Experiment.settle(values, pins)
+    experiment, dropped = Experiment.settle(upgraded(values, version), pins)
     ignored += dropped.values()
     unknown = [name for name in experiment.view.controls if name not in SETTINGS]
     ignored += [f"In controls: {brief(name)} is not a setting.{suggest(name, list(SETTINGS))}" for name in unknown]
@@ -85,9 +87,9 @@ def _read(pairs: Iterable[tuple[str, str]], known: dict[str, Setting], ignored: 
     return values
 
 
-def _read_pin(text: str, ignored: list[str]) -> Pin:
+def _read_pin(text: str, version: int, ignored: list[str]) -> Pin:
     from_pin: list[str] = []
     values = _read(parse_qsl(text, keep_blank_values=True), {**Method.declared(), "name": PIN_NAME}, from_pin)
-    method, dropped = Method.settle(values)
+    method, dropped = Method.settle(upgraded(values, version))
     ignored += [f"In a pin: {sentence}" for sentence in (*from_pin, *dropped.values())]
     return Pin(method, values.get("name", ""))

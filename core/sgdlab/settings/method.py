@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from sgdlab.schema.group import Group, setting
-from sgdlab.schema.kinds import Choice, Number, Reason, Values, log_ticks
+from sgdlab.schema.kinds import Choice, Flag, Number, Reason, Values, log_ticks
 from sgdlab.settings.algorithms import ALGORITHMS, Algorithm
 
 SCHEDULES = {
@@ -27,6 +27,7 @@ SAMPLINGS = {
     "cyclic": "Cyclic (stored order)",
     "importance": "Importance (p ∝ Lᵢ)",
 }
+IN_PASSES = ("reshuffle", "shuffle-once", "cyclic")
 MOMENTUM_FORMS = {"heavy-ball": "Heavy ball", "nesterov": "Nesterov", "damped": "Damped"}
 
 
@@ -55,6 +56,11 @@ def _momentum(values: Values) -> str | None:
     if _searching(values):
         return "a line search moves along the gradient alone"
     return _taken_by_algorithm("momentum")(values)
+
+
+def _in_passes(values: Values) -> str | None:
+    fresh = None if values["sampling"] in IN_PASSES else "it belongs to sampling in passes over the rows"
+    return _taken_by_algorithm("delay_cap")(values) or fresh
 
 
 def _schedule(values: Values, schedule: Any) -> str | None:
@@ -151,8 +157,14 @@ class Method(Group):
                low=0, high=1, below=True, ticks=(0, 0.5, 0.9, 0.99, 0.999, 0.9999))
     )  # fmt: skip
     polyak_c: float = setting(
-        Number(0.5, "Polyak's c", "Divides the Polyak step. The schedule gives its cap.",
+        Number(5.0, "Polyak's c", "Divides the Polyak step. The schedule gives its cap, which always binds at c ≤ ½.",
                _taken_by_algorithm("polyak_c"), low=0.01, high=1000, ticks=log_ticks(0.1, 100))
+    )  # fmt: skip
+
+    delay_cap: bool = setting(
+        Flag(True, "Allow for stale gradients",
+             "In passes over the rows, stored gradients are up to an epoch old, and the usual step can diverge. "
+             "This shortens it.", _in_passes)
     )  # fmt: skip
 
     @property
@@ -171,5 +183,6 @@ class Method(Group):
         for name, value in self.changed().items():
             if name not in ("algorithm", "schedule"):
                 prefix = short.get(name, name.replace("_", " ") + " ")
-                words.append(value if isinstance(value, str) else f"{prefix}{value:g}")
+                written = f"{prefix}{value:g}" if isinstance(value, float | int) else value
+                words.append(f"no {prefix.strip()}" if value is False else written)
         return ", ".join(words)

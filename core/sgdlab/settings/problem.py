@@ -14,6 +14,10 @@ DATASETS = {
     "penguins": "Palmer penguins",
     "file": "Your own file",
 }
+DECIMAL_MARKS = {"auto": "Automatic", "point": "Point: 1,234.5", "comma": "Comma: 1.234,5"}
+#: How a file is read; then all the settings that belong to one particular file.
+READING = ("header", "decimal", "missing", "numeric", "categorical", "left_out")
+OF_THE_FILE = ("file", "digest", *READING, "target", "features", "positive")
 SPECTRA = {"correlated": "From the correlation", "1/k": "Decays as 1/k", "1/k^2": "Decays as 1/k²"}
 
 
@@ -51,9 +55,9 @@ class ProblemSettings(Group):
     model: str = setting(
         Choice("logistic", "Model", "Logistic regression fits two classes; ridge fits a number.", options=MODELS)
     )
-    lam: float | None = setting(
+    lam: float | str | None = setting(
         Number(None, "Regularisation λ", "Weight of the penalty λ‖w‖²/2. More makes the problem better conditioned.",
-               low=0, high=1e12, none="1/√n", ticks=(0, *log_ticks(1e-6, 10)))
+               low=0, high=1e12, none="1/√n", symbols=("1/n",), ticks=(0, *log_ticks(1e-6, 10)))
     )  # fmt: skip
     n: int = setting(
         Number(1000, "Rows n", "Number of training examples.", _simulated_only,
@@ -92,6 +96,22 @@ class ProblemSettings(Group):
     )
     file: str = setting(Text("", "File", "The name of your own file.", _file_only, longest=4096))
     digest: str = setting(Text("", "File digest", "Start of the file's SHA-256, which identifies it.", _file_only))
+    header: int | None = setting(
+        Number(None, "Header line", "The line that names the columns, or 0 if none does.", _file_only,
+               low=0, high=1e6, integer=True, none="automatic")
+    )  # fmt: skip
+    decimal: str = setting(
+        Choice("auto", "Decimal mark", "What stands before the decimals; the other mark then groups thousands.",
+               _file_only, options=DECIMAL_MARKS)
+    )  # fmt: skip
+    missing: tuple[str, ...] = setting(
+        Names((), "Missing-value codes", "More cells that mean no value, such as -999.", _file_only, most=100)
+    )
+    numeric: tuple[str, ...] = setting(
+        Names((), "Number columns", "Columns to read as numbers, just as they are written.", _file_only)
+    )
+    categorical: tuple[str, ...] = setting(Names((), "Category columns", "Columns to read as categories.", _file_only))
+    left_out: tuple[str, ...] = setting(Names((), "Columns left out", "Columns not to use at all.", _file_only))
     target: str = setting(Text("", "Target", "The column to predict. Default: the last one.", _file_only))
     features: tuple[str, ...] = setting(
         Names((), "Features", "The columns to predict from. Default: all but identifiers.", _file_only)
@@ -100,11 +120,13 @@ class ProblemSettings(Group):
         Text("", "Positive class", "Fit this class against all the others. Default: the larger of two labels.",
              _classes_only)
     )  # fmt: skip
-    standardize: bool = setting(
-        Flag(True, "Standardise features", "Give each column mean 0 and deviation 1 on the training rows.", _real_only)
-    )
+    standardize: bool | None = setting(
+        Flag(None, "Standardise features",
+             "Give each column mean 0 and deviation 1 on the training rows. Automatic does not inflate indicators or "
+             "nearly constant columns, and leaves a LIBSVM file as it is.", _real_only, none="automatic")
+    )  # fmt: skip
     intercept: bool = setting(
-        Flag(True, "Intercept", "Ridge: centre the target. Logistic: append a constant column.", _real_only)
+        Flag(True, "Intercept", "Ridge: an unpenalised one, by centring. Logistic: a constant column.", _real_only)
     )
     holdout: float = setting(
         Number(0.0, "Held-out share", "Share of the rows kept out of training, to measure generalisation.", _real_only,

@@ -62,7 +62,7 @@ class ViewSettings(Group):
     slopes: bool = setting(Flag(False, "Tail slopes", "Fit a line to the end of each curve.", _log_x_only))
     raw: bool = setting(Flag(False, "Raw iterates", "Draw the iterates faintly behind each averaged curve."))
     accuracy: float = setting(
-        Number(0.01, "Target gap", "The table gives the cost of first reaching this objective gap.",
+        Number(0.01, "Target gap", "The table gives the cost after which the gap stays at or below this.",
                low=0, high=1e30, above=True, ticks=log_ticks(1e-14, 100, (1,)))
     )  # fmt: skip
     controls: tuple[str, ...] = setting(

@@ -8,14 +8,14 @@ from sgdlab.schema.group import Group, setting
 from sgdlab.schema.kinds import Choice, Flag, Number, Values
 from sgdlab.settings.experiment import SETTINGS
 from sgdlab.settings.method import Method
-from sgdlab.settings.problem import ProblemSettings
+from sgdlab.settings.problem import READING, ProblemSettings
 
 _FIRST = ("step_scale", "step", "momentum", "batch", "average_from")
 #: Every numeric setting of the method and the problem, and the budget. Digits are labels, not amounts.
 SWEEPABLE = {
     name: kind
     for name in (*_FIRST, *Method.declared(), "epochs", *ProblemSettings.declared())
-    if isinstance(kind := SETTINGS[name], Number) and not name.endswith("_digit")
+    if isinstance(kind := SETTINGS[name], Number) and not name.endswith("_digit") and name not in READING
 }
 SCORES = {"gap": "Final gap", "holdout_loss": "Held-out loss", "cost": "Epochs to the target gap"}
 SPACINGS = {"auto": "Automatic", "linear": "Linear", "log": "Logarithmic"}

@@ -173,11 +173,11 @@ def _standardising(problem: Problem, settings: ProblemSettings, seed: int, table
         X /= np.where(deviations > 0, deviations, 1.0)
         rows = Dataset(X, problem.y)
     else:
-        rows = make_dataset(settings.replace(standardize=not settings.standardize), seed, table)
+        rows = make_dataset(settings.replace(standardize=not is_standardised(settings)), seed, table)
     other = Problem(rows, problem.model, problem.lam)
     both = (other, problem) if is_standardised(settings) else (problem, other)
     return Standardising(*(Conditioning(side.L_max, side.mu, side.kappa, side.t_star) for side in both))
 
 
 def is_standardised(settings: ProblemSettings) -> bool:
-    return settings.dataset != "simulated" and settings.standardize
+    return settings.dataset != "simulated" and settings.standardize is not False

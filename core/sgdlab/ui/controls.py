@@ -33,6 +33,10 @@ def control(state: State, group: Group, name: str, **look: Any) -> None:
         _choose(state, kind, value, values, common)
     elif isinstance(kind, Number):
         _number(state, kind, value, _lam_landmarks(state, values) if name == "lam" else {}, common)
+    elif isinstance(kind, Flag) and kind.none:
+        options = {kind.none.capitalize(): None, "On": True, "Off": False}
+        label = next(label for label, option in options.items() if option is value)
+        st.segmented_control(options=list(options), required=True, **_holding(state, label, common, options=options))
     elif isinstance(kind, Flag):
         st.toggle(**_holding(state, value, common))
     elif isinstance(kind, Text):
@@ -103,10 +107,10 @@ def _lam_landmarks(state: State, values: Values) -> dict[str, float]:
 
 def _ticks(kind: Number, value: Any, landmarks: Mapping[str, float]) -> dict[str, Any]:
     """Label -> value, in order. A value from a link joins the ticks; None sits at its landmark, else at the start."""
-    named = {at for label, at in landmarks.items() if label != kind.none}  # these go by their names
-    places = {f"{tick:,.12g}": tick for tick in (*kind.ticks, value) if tick is not None and tick not in named}
-    places |= ({kind.none: -1.0} if kind.none else {}) | dict(landmarks)
-    return {label: None if label == kind.none else places[label] for label in sorted(places, key=places.__getitem__)}
+    named = ({kind.none: None} if kind.none else {}) | {symbol: symbol for symbol in kind.symbols}
+    places = {f"{tick:,.12g}": tick for tick in (*kind.ticks, value) if tick not in named.values()}
+    places |= dict.fromkeys(named, -1.0) | dict(landmarks)
+    return {label: named.get(label, places[label]) for label in sorted(places, key=places.__getitem__)}
 
 
 def _holding(state: State, shown: Any, common: dict[str, Any], options: Any = None) -> dict[str, Any]:

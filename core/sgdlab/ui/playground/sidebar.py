@@ -5,6 +5,7 @@ from collections.abc import Iterable
 import streamlit as st
 
 from sgdlab.settings import SETTINGS, Method, RunSettings
+from sgdlab.settings.problem import OF_THE_FILE
 from sgdlab.ui import text
 from sgdlab.ui.controls import control, controls, fold, owner
 from sgdlab.ui.state import State
@@ -15,7 +16,7 @@ _STEPS = ("algorithm", "step_scale", "step", "batch", "momentum_form")
 _OF_ONE_METHOD = tuple(name for name in Method.declared() if name not in _METHOD + _STEPS)
 _DATA = ("negative_digit", "positive_digit", "standardize", "intercept", "holdout", "sort_rows")
 #: What a teacher's link may offer. A file and its columns are chosen on the Data page.
-OFFERED = [name for name in SETTINGS if name not in ("file", "digest", "target", "features", "positive", "controls")]
+OFFERED = [name for name in SETTINGS if name not in (*OF_THE_FILE, "controls")]
 
 
 def sidebar(state: State) -> None:
