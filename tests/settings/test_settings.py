@@ -77,7 +77,7 @@ def test_a_bad_value_is_named_and_the_rest_is_kept(query, said):
 def test_a_link_from_a_later_format_is_not_guessed_at():
     link = links.from_query("v=3&n=77")
     assert link.experiment == OPENING
-    assert "format '2'" in link.ignored[0]
+    assert "format '3'" in link.ignored[0]
 
 
 @pytest.mark.parametrize(
