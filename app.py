@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from sgdlab.ui import assets, server
+from sgdlab.ui import assets, server, startup
 
 
 def main() -> None:
@@ -16,4 +16,4 @@ def main() -> None:
     server.show(st.navigation(pages, position="top"))
 
 
-app = st.App(main, lifespan=server.lifespan, routes=assets.ROUTES, on_script_error=server.apologise)
+app = st.App(main, lifespan=startup.lifespan, routes=assets.ROUTES, on_script_error=server.apologise)

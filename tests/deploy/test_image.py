@@ -68,7 +68,7 @@ def test_a_page_of_another_site_causes_no_outbound_request(monkeypatch):
     from streamlit import net_util
     from streamlit.web.server.server_util import is_url_from_allowed_origins
 
-    from sgdlab.ui.server import stay_offline
+    from sgdlab.ui.startup import stay_offline
 
     network = mock.MagicMock()
     monkeypatch.setattr(socket, "socket", network)
