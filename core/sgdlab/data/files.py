@@ -3,6 +3,7 @@
 import hashlib
 import os
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 
 import pandas as pd
@@ -47,12 +48,14 @@ def load(
         "standardize": standardize, "intercept": intercept, "holdout": holdout,
     })  # fmt: skip
     seed = RunSettings(seed=seed).seed
-    return prepare(_table(*_file_content(path, _DEFAULT_LIMITS), "", _DEFAULT_LIMITS), settings, seed)
+    return prepare(_table(*_file_content(path, _DEFAULT_LIMITS), "", _DEFAULT_LIMITS, settings), settings, seed)
 
 
-def read_file(path: str | os.PathLike[str], limits: ReadLimits = _DEFAULT_LIMITS) -> Table:
+def read_file(
+    path: str | os.PathLike[str], limits: ReadLimits = _DEFAULT_LIMITS, settings: ProblemSettings | None = None
+) -> Table:
     """The parsed file, for `compare` and `sweep` on an experiment that names it."""
-    return read_table(*_file_content(path, limits), limits)
+    return read_table(*_file_content(path, limits), limits, settings)
 
 
 def _file_content(path: str | os.PathLike[str], limits: ReadLimits) -> tuple[bytes, str]:
@@ -66,15 +69,27 @@ def _file_content(path: str | os.PathLike[str], limits: ReadLimits) -> tuple[byt
     return content, path.name
 
 
-def read_table(content: bytes, name: str, limits: ReadLimits = _DEFAULT_LIMITS) -> Table:
+def read_table(
+    content: bytes, name: str, limits: ReadLimits = _DEFAULT_LIMITS, settings: ProblemSettings | None = None
+) -> Table:
     limits.check_bytes(len(content))
-    return _table(content, name, hashlib.sha256(content).hexdigest()[:16], limits)
+    return _table(content, name, hashlib.sha256(content).hexdigest()[:16], limits, settings or ProblemSettings())
 
 
-def _table(content: bytes, name: str, digest: str, limits: ReadLimits) -> Table:
+def _table(content: bytes, name: str, digest: str, limits: ReadLimits, settings: ProblemSettings) -> Table:
     notes: list[str] = []
     frame, unsuitable, scaled = _parsed(raw.decompressed(content, limits), limits, notes)
-    return Table(name, frame, digest, tuple(notes), unsuitable, limits, scaled)
+    return Table(
+        name,
+        frame,
+        digest,
+        tuple(notes),
+        unsuitable,
+        limits,
+        scaled,
+        settings,
+        partial(_table, content, name, digest, limits),
+    )
 
 
 def _parsed(content: bytes, limits: ReadLimits, notes: list[str]) -> tuple[pd.DataFrame, dict[str, str], bool]:

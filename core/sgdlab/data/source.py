@@ -19,7 +19,7 @@ def make_dataset(settings: ProblemSettings, seed: int, table: Table | None = Non
     elif settings.dataset == "file":
         from sgdlab.data.prepare import prepare  # pandas is slow to import
 
-        data = prepare(_matching(table, settings), settings, seed)
+        data = prepare(_matching(table, settings).read_as(settings), settings, seed)
     else:
         from sgdlab.data.builtin import built_in
 

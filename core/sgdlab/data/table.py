@@ -1,6 +1,6 @@
 """A file parsed once, before any choice of target or model."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -8,6 +8,7 @@ import pandas as pd
 
 from sgdlab.data.limits import ReadLimits
 from sgdlab.errors import InputError
+from sgdlab.settings.problem import READING, ProblemSettings
 from sgdlab.wording import brief, label, listed, suggest
 
 
@@ -22,6 +23,25 @@ class Table:
     unsuitable: Mapping[str, str] = field(default_factory=dict)  # column -> why it is not used by default
     limits: ReadLimits = field(default_factory=ReadLimits)
     scaled: bool = False  # its author chose the features' scales, as in a LIBSVM file
+    settings: ProblemSettings = field(default_factory=ProblemSettings)  # those that it was read under
+    _read: Callable[[ProblemSettings], Table] | None = None
+
+    def read_as(self, settings: ProblemSettings) -> Table:
+        """The same file under the reading choices in `settings`. The last result is remembered."""
+        for table in (self, vars(self).get("_last", self)):
+            if self._read is None or all(getattr(table.settings, name) == getattr(settings, name) for name in READING):
+                return table
+        vars(self)["_last"] = table = self._read(settings)  # type: ignore[misc]
+        return table
+
+    @cached_property
+    def roles(self) -> Mapping[str, str]:
+        """Each column's role in force: "number", "category", "date" or "left out"."""
+        kinds = {"O": "category", "M": "date"}
+        return {
+            name: "left out" if name in self.unsuitable else kinds.get(dtype.kind, "number")
+            for name, dtype in self._frame.dtypes.items()
+        }
 
     @property
     def frame(self) -> pd.DataFrame:
