@@ -40,8 +40,8 @@ def _row(comparison: Comparison, outcome: Outcome) -> Row:
     status = ", ".join(status if single else f"{count} {status}" for status, count in repeats.statuses.items())
     if "gap" in comparison.unmeasurable:
         return Row(outcome.label, None, None, status)
-    finals, costs = repeats.finals(), repeats.epochs_to(view.accuracy)
-    return Row(outcome.label, spread(finals, view.summary), spread(costs, view.summary), status)
+    costs = repeats.epochs_to_stay(view.accuracy, view.summary)
+    return Row(outcome.label, spread(repeats.finals(), view.summary), costs, status)
 
 
 def header(comparison: Comparison) -> list[str]:

@@ -11,7 +11,7 @@ import numpy as np
 
 from sgdlab.arrays import Floats
 from sgdlab.engine.plan import POINTS, Plan
-from sgdlab.engine.run import Run
+from sgdlab.engine.run import Run, cost_to_stay
 from sgdlab.engine.solver import Solver
 from sgdlab.engine.status import Status
 from sgdlab.jobs.tasks import CORES, on_threads
@@ -107,7 +107,16 @@ class Repeats:
         return np.array([_worst(metric) if r.status is Status.DIVERGED else r.metric(metric)[-1] for r in self.runs])
 
     def epochs_to(self, accuracy: float) -> Floats:
+        """Each seed's own cost. Their median is not the median curve's cost: for that, see `epochs_to_stay`."""
         return np.array([run.epochs_to(accuracy) for run in self.runs])
+
+    def epochs_to_stay(self, accuracy: float, summary: str = "median") -> Spread:
+        """The epochs from which the gap's `band` stays at or below `accuracy`: its centre, then each of its edges."""
+        ends = spread(self.finals(), summary)  # a diverged curve may be cut off before it rises
+        return Spread._make(
+            cost_to_stay(self.epochs, curve, accuracy) if end <= accuracy else math.inf
+            for curve, end in zip(self.band("gap", summary), ends, strict=True)
+        )
 
     def tail(self, metric: str = "gap", summary: str = "median") -> slice | None:
         """The checkpoints to fit a rate to: the last three quarters of the run, after any t* or start of averaging."""
