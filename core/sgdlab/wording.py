@@ -19,6 +19,11 @@ def number(value: float) -> str:
     return f"{'' if factor == '1×' else factor}10{str(int(exponent)).translate(_SUPERSCRIPTS)}"
 
 
+def latex_number(value: float, digits: int = 3) -> str:
+    mantissa, _, exponent = f"{value:.{digits}g}".partition("e")
+    return rf"{mantissa} \times 10^{{{int(exponent)}}}" if exponent else mantissa
+
+
 def brief(value: object) -> str:
     """A value as an error message quotes it."""
     text = repr(value) if isinstance(value, str) else str(value)

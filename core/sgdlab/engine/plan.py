@@ -11,6 +11,7 @@ from sgdlab.engine.sampling import WITH_REPLACEMENT, expected_smoothness, row_we
 from sgdlab.errors import InputError
 from sgdlab.methods import estimators, rules, schedules, searches
 from sgdlab.methods.rows import Terms
+from sgdlab.methods.steps import StepRule
 from sgdlab.problems.problem import Problem, switch_time
 from sgdlab.schema.kinds import Number
 from sgdlab.settings import Method, RunSettings
@@ -77,6 +78,21 @@ class Plan:
     def t_star(self) -> float | None:
         """The step at which this run's schedule switches, if it has a switch."""
         return switch_time(self.smoothness, self.problem.mu) if self.method.schedule == "switch" else None
+
+    @property
+    def step_rule(self) -> StepRule:
+        default, method = schedules.default_step(self.method), self.method
+        if not callable(default):
+            return StepRule(f"{default:g}", "", lambda _: default, False)
+        proven = method.algorithm in ("sgd", "gd", "nesterov", "heavy-ball", "saga")
+        proven = proven and method.schedule not in ("shrinking", *SEARCHES)
+        return StepRule("the default step", "", lambda _: default(self.problem, self.smoothness), proven)
+
+    @property
+    def safe_step(self) -> tuple[float, str] | None:
+        """The largest step that this method's own theory vouches for, and its name."""
+        factor = {"sgd": 2, "gd": 1, "nesterov": 1, "sag": 16, "saga": 3, "svrg": 10}.get(self.method.algorithm)
+        return (1 / (factor * self.smoothness), "1/L" if self.full_batch else f"1/({factor}𝓛)") if factor else None
 
     def step_sizes(self, start: int, stop: int) -> Floats:
         """The scheduled γ_t for start ≤ t < stop."""

@@ -4,6 +4,7 @@ from sgdlab.engine.plan import Plan
 from sgdlab.methods import schedules
 from sgdlab.problems.problem import Problem
 from sgdlab.settings import Method
+from sgdlab.wording import latex_number
 
 
 def objective(problem: Problem) -> str:
@@ -20,11 +21,6 @@ def formula(plan: Plan) -> list[str]:
         )
     lines.append(r", \quad ".join(_numbers(plan)))
     return [line.strip() for text in lines for line in _break(text)]
-
-
-def number(value: float) -> str:
-    mantissa, _, exponent = f"{value:.3g}".partition("e")
-    return rf"{mantissa} \times 10^{{{int(exponent)}}}" if exponent else mantissa
 
 
 def _text(part: object) -> str:
@@ -48,7 +44,7 @@ def _step(plan: Plan) -> str:
     method = plan.method
     default, rescaled = schedules.default_step(method), method.step is not None or method.step_scale != 1
     symbol = "L" if plan.full_batch else r"L_{\max}" if plan.smoothness == plan.problem.L_max else r"\mathcal{L}"
-    first = _text(default).replace("SMOOTH", symbol) if callable(default) else number(default)
+    first = _text(default).replace("SMOOTH", symbol) if callable(default) else latex_number(default)
     shape = _text(schedules.shape_of(method)).replace("STEP", "SCALE " + first).replace("SCALE", "s" * rescaled)
     search = _text(plan.search)
     return search.replace("STEP", shape) if "STEP" in search else rf"\gamma_t = {shape}"
@@ -67,7 +63,7 @@ def _numbers(plan: Plan) -> list[str]:
             values[symbol] = getattr(method, name)
     counts = {"b": plan.batch if plan.batch > 1 and not plan.full_batch else None, "t^*": plan.t_star}
     counts["m"] = plan.period if "inner_epochs" in method.parts.settings else None
-    return [f"{symbol} = {number(value)}" for symbol, value in values.items()] + [
+    return [f"{symbol} = {latex_number(value)}" for symbol, value in values.items()] + [
         f"{symbol} = {count}" for symbol, count in counts.items() if count
     ]
 

@@ -1,7 +1,6 @@
 """A theorem applied to one run, and the conditions that theorems ask for."""
 
 import math
-import re
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
@@ -43,10 +42,6 @@ class Bound:
 
 def start_of(problem: Problem, w0: Any) -> Floats:
     return np.zeros(problem.d) if w0 is None else weights("w0", w0, problem.d)
-
-
-def latex_number(x: float) -> str:
-    return re.sub(r"e\+?(-?)0*(\d+)", r" \\times 10^{\1\2}", f"{x:.3g}")
 
 
 # Each condition is None where it holds, and otherwise says what is needed.

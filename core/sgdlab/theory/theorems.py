@@ -16,7 +16,8 @@ from sgdlab.problems import metrics
 from sgdlab.problems.problem import Problem
 from sgdlab.settings import Method, RunSettings
 from sgdlab.theory import bound as needs
-from sgdlab.theory.bound import Bound, latex_number, start_of
+from sgdlab.theory.bound import Bound, start_of
+from sgdlab.wording import latex_number
 
 _GOWER = "Gower et al., “SGD: General Analysis and Improved Rates” (2019)"
 _HANDBOOK = "Garrigos and Gower, “Handbook of Convergence Theorems for (Stochastic) Gradient Methods”"
