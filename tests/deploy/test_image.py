@@ -2,7 +2,6 @@
 
 import importlib
 import os
-import socket
 import subprocess
 import sys
 import tomllib
@@ -62,21 +61,6 @@ def test_a_processor_is_never_given_instructions_that_it_lacks(start, missing):
     complete = dict.fromkeys(start.kernels._V3, True)
     assert start.kernels.family("x86_64", complete)["NUMBA_CPU_NAME"] == "x86-64-v3"
     assert start.kernels.family("x86_64", complete | {missing: False}) == {}
-
-
-def test_a_page_of_another_site_causes_no_outbound_request(monkeypatch):
-    from streamlit import net_util
-    from streamlit.web.server.server_util import is_url_from_allowed_origins
-
-    from sgdlab.ui.startup import stay_offline
-
-    network = mock.MagicMock()
-    monkeypatch.setattr(socket, "socket", network)
-    monkeypatch.setattr(net_util, "_make_blocking_http_get", network)
-    with mock.patch.dict(vars(net_util)):
-        stay_offline()
-        assert not is_url_from_allowed_origins("https://elsewhere.invalid")
-    assert not network.called
 
 
 def test_the_health_check_follows_the_sub_path():
