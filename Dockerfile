@@ -1,5 +1,5 @@
-# Any base that has Python 3.11 and venv will do.
-ARG BASE=python:3.11-slim-bookworm
+# Any base that has Python 3.15 and venv will do.
+ARG BASE=python:3.15-slim
 
 FROM ${BASE} AS build
 # 1 installs from the wheels/ folder alone.
@@ -12,7 +12,7 @@ COPY . .
 RUN python -m venv /opt/venv \
     && mkdir -p wheels \
     && /opt/venv/bin/pip install --no-cache-dir --only-binary :all: --find-links wheels . \
-    && /opt/venv/bin/pip uninstall --yes pip setuptools \
+    && /opt/venv/bin/pip uninstall --yes pip \
     && find /opt/venv -type d -name tests -prune -exec rm -r {} + \
     && mkdir -p /app/deploy \
     && cp -r app.py pages .streamlit /app \
@@ -46,8 +46,7 @@ ENV PATH=/opt/venv/bin:$PATH \
     SGDLAB_LESSONS=/lessons \
     STREAMLIT_SERVER_ADDRESS=0.0.0.0 \
     STREAMLIT_SERVER_PORT=8501 \
-    STREAMLIT_SERVER_HEADLESS=true \
-    STREAMLIT_BROWSER_SERVER_ADDRESS=localhost
+    STREAMLIT_SERVER_HEADLESS=true
 
 WORKDIR /app
 USER 10001:10001

@@ -2,13 +2,15 @@
 
     python -m deploy.check_image FOLDER
 
-Needs root, buildah, debootstrap and Chromium. FOLDER keeps the base and the wheels for next time, and a screenshot.
+Needs root, buildah, debootstrap, Chromium, and a Python that has a folder of its own, as from pyenv, uv or conda.
+FOLDER keeps the base and the wheels for next time, and a screenshot.
 """
 
 import argparse
 import contextlib
 import json
 import os
+import platform
 import shutil
 import subprocess
 import sys
@@ -37,25 +39,17 @@ def run(*command: Any) -> str:
 
 
 def gather(folder: Path) -> None:
-    """A minimal Debian with Python, and the pinned wheels."""
-    if not (folder / "base/usr/bin/python").is_symlink():
-        run("debootstrap", "--variant=minbase", "--include=python3-venv,python-is-python3", "bookworm", folder / "base")
+    """A minimal Debian with this Python in /usr/local, where the official image has its own, and the pinned wheels."""
+    base, python = folder / "base", Path(sys.base_prefix).resolve()
+    expect(python != Path("/usr"), f"this Python, in {python}, has a folder of its own")
+    if not (base / "usr/local/bin/python").exists():
+        run("debootstrap", "--variant=minbase", platform.freedesktop_os_release()["VERSION_CODENAME"], base)
+        run("cp", "--archive", f"{python}/.", base / "usr/local")
     project = tomllib.loads((serving.ROOT / "pyproject.toml").read_text())
     needs = [*project["project"]["dependencies"], *project["build-system"]["requires"]]
     pins = serving.ROOT / "deploy/constraints.txt"
-    run(
-        sys.executable,
-        "-m",
-        "pip",
-        "download",
-        "-qq",
-        "--only-binary=:all:",
-        "-c",
-        pins,
-        "-d",
-        folder / "wheels",
-        *needs,
-    )
+    download = (sys.executable, "-m", "pip", "download", "-qq", "--only-binary=:all:")
+    run(*download, "--constraint", pins, "--dest", folder / "wheels", *needs)
 
 
 @contextlib.contextmanager
@@ -63,12 +57,13 @@ def built(folder: Path) -> Iterator[tuple[Path, dict[str, Any]]]:
     """The image's root folder and its configuration."""
     with tempfile.TemporaryDirectory(dir=folder) as scratch:
         context = Path(scratch, "context")
-        shutil.copytree(serving.ROOT, context, ignore=shutil.ignore_patterns(".venv", ".git", ".*_cache", "wheels"))
+        left_out = shutil.ignore_patterns(".venv", ".git", ".*_cache", "node_modules", "wheels")
+        shutil.copytree(serving.ROOT, context, ignore=left_out)
         shutil.copytree(folder / "wheels", context / "wheels")
         buildah = ("buildah", "--storage-driver=vfs", f"--root={scratch}/store", f"--runroot={scratch}/run")
         base = run(*buildah, "from", "scratch")
         run(*buildah, "add", "--quiet", base, folder / "base", "/")
-        run(*buildah, "config", "--env", "PATH=/usr/sbin:/usr/bin:/sbin:/bin", base)
+        run(*buildah, "config", "--env", "PATH=/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin", base)
         run(*buildah, "commit", "--quiet", "--rm", base, "stand-in")
         options = ("--isolation=chroot", "--format=docker", "--pull-never", "--tag=sgdlab")
         run(*buildah, "build", *options, "--build-arg=BASE=stand-in", "--build-arg=PIP_NO_INDEX=1", context)

@@ -124,5 +124,5 @@ def test_equals_scikit_learn(model, n, d):
     if model == "ridge":
         theirs = Ridge(n * problem.lam, fit_intercept=False)
     else:
-        theirs = LogisticRegression(C=1 / (n * problem.lam), fit_intercept=False, solver="newton-cholesky", tol=1e-12)
+        theirs = LogisticRegression(alpha=n * problem.lam, fit_intercept=False, solver="newton-cholesky", tol=1e-12)
     assert_allclose(problem.w_star, theirs.fit(problem.X, problem.y).coef_.ravel(), atol=1e-9)
