@@ -1,11 +1,11 @@
 """An experiment: everything that fixes what the Playground shows."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
 from sgdlab.errors import InputError
 from sgdlab.schema.group import Group
-from sgdlab.schema.kinds import Text, Values
+from sgdlab.schema.kinds import Number, Text, Values
 from sgdlab.settings.method import Method
 from sgdlab.settings.problem import ProblemSettings
 from sgdlab.settings.run import RunSettings, ViewSettings
@@ -21,6 +21,9 @@ GROUPS: dict[str, type[Group]] = {
 SETTINGS = {name: kind for group in GROUPS.values() for name, kind in group.declared().items()}
 MOST_PINS = 8
 PIN_NAME = Text("", "Name", "The name of a pinned method on charts and in the table.", longest=80)
+PIN_COLOUR = Number(
+    None, "Colour", "A pinned method's number in the palette.", low=1, high=MOST_PINS, integer=True, none="by place"
+)
 
 
 @dataclass(frozen=True)
@@ -29,9 +32,11 @@ class Pin:
 
     method: Method
     name: str = ""
+    colour: int | None = None  # None: that of its place among the pins, or else the first that is free
 
     def __post_init__(self) -> None:
         PIN_NAME.check("name", self.name)
+        vars(self)["colour"] = PIN_COLOUR.check("colour", self.colour)
 
     @property
     def label(self) -> str:
@@ -49,6 +54,7 @@ class Experiment:
     def __post_init__(self) -> None:
         if len(self.pins) > MOST_PINS:
             raise InputError(f"{len(self.pins)} methods are pinned: keep at most {MOST_PINS}.")
+        vars(self)["pins"] = _coloured(self.pins)
 
     @classmethod
     def of(cls, values: Values, pins: tuple[Pin, ...] = ()) -> Self:
@@ -98,8 +104,18 @@ class Experiment:
 
     @property
     def compared(self) -> tuple[Pin, ...]:
-        """The current method, then the pinned ones. A method's place here gives its colour."""
+        """The current method, then the pinned ones."""
         return (Pin(self.method), *self.pins)
+
+    @property
+    def colours(self) -> list[int]:
+        """Each compared method's number in the palette. A pin keeps its own for as long as it exists."""
+        return [pin.colour or place for place, pin in enumerate(self.compared)]
+
+    @property
+    def pins_by_colour(self) -> dict[int, Pin]:
+        """The pins with their colours written out, so that any of them can go and leave the rest as they look."""
+        return {colour: replace(pin, colour=colour) for colour, pin in zip(self.colours[1:], self.pins, strict=True)}
 
     @property
     def labels(self) -> list[str]:
@@ -108,6 +124,22 @@ class Experiment:
         for place, pin in enumerate(self.compared):
             labels.append(f"{pin.label} (pin {place})" if pin.label in labels else pin.label)
         return labels
+
+
+def _coloured(pins: tuple[Pin, ...]) -> tuple[Pin, ...]:
+    """No two pins share a colour, and one that has its place's colour does not say so: equal looks compare equal."""
+    owners: dict[int, int] = {}  # colour -> place
+    places = range(1, len(pins) + 1)
+    for place, colour in (*zip(places, (pin.colour for pin in pins), strict=True), *zip(places, places, strict=True)):
+        if colour and place not in owners.values():
+            owners.setdefault(colour, place)
+    free = (colour for colour in range(1, MOST_PINS + 1) if colour not in owners)
+    colours = {place: colour for colour, place in owners.items()}
+    given = [colours.get(place) or next(free) for place in places]
+    return tuple(
+        replace(pin, colour=None if colour == place else colour)
+        for place, pin, colour in zip(places, pins, given, strict=True)
+    )
 
 
 #: What a link with no method setting opens: both markers and a comparison show at once.

@@ -20,7 +20,10 @@ def to_json(experiment: Experiment) -> str:
     if any(callable(pin.method.schedule) for pin in experiment.compared):
         raise InputError("A schedule written in Python cannot be saved: choose a named schedule.")
     parts = {part: getattr(experiment, part).values() for part in GROUPS}
-    pins = [{"name": pin.name, "method": pin.method.values()} for pin in experiment.pins]
+    pins = [
+        {"name": pin.name, "colour": colour, "method": pin.method.values()}
+        for colour, pin in experiment.pins_by_colour.items()
+    ]
     return (
         json.dumps({"format": FORMAT, "version": VERSION, **parts, "pins": pins}, indent=2, ensure_ascii=False) + "\n"
     )
@@ -91,5 +94,6 @@ def _group(group: type[Group], entries: Any, place: str, version: int) -> Any:
 
 
 def _pin(entries: Any, place: str, version: int) -> Pin:
-    _check_entries(entries, ["name", "method"], place)
-    return Pin(_group(Method, entries.get("method", {}), place, version), entries.get("name", ""))
+    _check_entries(entries, ["name", "colour", "method"], place)
+    method = _group(Method, entries.get("method", {}), place, version)
+    return Pin(method, entries.get("name", ""), entries.get("colour"))

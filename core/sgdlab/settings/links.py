@@ -7,12 +7,13 @@ from urllib.parse import parse_qsl, urlencode
 from sgdlab.errors import InputError
 from sgdlab.schema.group import Group
 from sgdlab.schema.kinds import Setting
-from sgdlab.settings.experiment import MOST_PINS, OPENING, PIN_NAME, SETTINGS, Experiment, Pin
+from sgdlab.settings.experiment import MOST_PINS, OPENING, PIN_COLOUR, PIN_NAME, SETTINGS, Experiment, Pin
 from sgdlab.settings.method import Method
 from sgdlab.settings.migrations import READABLE, VERSION, upgraded
 from sgdlab.wording import brief, suggest
 
 Pairs = list[tuple[str, str]]
+_OF_A_PIN = {"name": PIN_NAME, "colour": PIN_COLOUR}
 
 
 class Link(NamedTuple):
@@ -27,7 +28,8 @@ def to_pairs(experiment: Experiment, *page_groups: Group) -> Pairs:
     for group in (experiment.run, experiment.view, *page_groups):
         pairs += _write(group)
     for pin in experiment.pins:
-        pairs.append(("pin", urlencode(_write_method(pin.method) + ([("name", pin.name)] if pin.name else []))))
+        own = [(name, str(value)) for name in _OF_A_PIN if (value := getattr(pin, name))]
+        pairs.append(("pin", urlencode(_write_method(pin.method) + own)))
     return pairs
 
 
@@ -89,7 +91,7 @@ def _read(pairs: Iterable[tuple[str, str]], known: dict[str, Setting], ignored: 
 
 def _read_pin(text: str, version: int, ignored: list[str]) -> Pin:
     from_pin: list[str] = []
-    values = _read(parse_qsl(text, keep_blank_values=True), {**Method.declared(), "name": PIN_NAME}, from_pin)
+    values = _read(parse_qsl(text, keep_blank_values=True), {**Method.declared(), **_OF_A_PIN}, from_pin)
     method, dropped = Method.settle(upgraded(values, version))
     ignored += [f"In a pin: {sentence}" for sentence in (*from_pin, *dropped.values())]
-    return Pin(method, values.get("name", ""))
+    return Pin(method, values.get("name", ""), values.get("colour"))

@@ -54,13 +54,18 @@ class State:
 
     def _settle(self) -> None:
         self.experiment = Experiment.settle(self.values, self.pins)[0]
-        self.touched, self.ignored = True, []
+        self.pins, self.touched, self.ignored = self.experiment.pins, True, []
 
 
 def current() -> State:
-    if "state" not in st.session_state:
-        st.session_state["state"] = State()
-    return st.session_state["state"]
+    if (state := widget_value("state")) is None:
+        state = st.session_state["state"] = State()
+    return state
+
+
+def widget_value(key: str) -> Any:
+    """For callbacks. At `st.session_state[key]` Streamlit abandons one if more input has come, and never repeats it."""
+    return st.session_state.to_dict().get(key)
 
 
 def open_page(title: str, *groups: type[Group]) -> State:

@@ -30,8 +30,8 @@ def comparison_figures(comparison: Comparison) -> list[Figure]:
     """The left and right charts, and the step sizes if they are asked for."""
     view, figures = comparison.view, []
     series = [
-        Series(outcome.label, style.colour(place), outcome.repeats)
-        for place, outcome in enumerate(comparison.outcomes)
+        Series(outcome.label, style.colour(number), outcome.repeats)
+        for number, outcome in zip(comparison.experiment.colours, comparison.outcomes, strict=True)
         if outcome.repeats is not None
     ]
     for metric in (view.left, view.right, *(["step"] if view.show_steps else [])):

@@ -43,7 +43,8 @@ def _settings(experiment: Experiment) -> list[str]:
 def _pin(pin: Pin) -> str:
     values = {"algorithm": pin.method.algorithm} | pin.method.changed()
     arguments = ", ".join(f"{name}={_literal(value)}" for name, value in values.items())
-    return f"sgdlab.Pin(sgdlab.Method({arguments}){f', {_literal(pin.name)}' if pin.name else ''})"
+    name, colour = f", {_literal(pin.name)}" if pin.name else "", f", colour={pin.colour}" if pin.colour else ""
+    return f"sgdlab.Pin(sgdlab.Method({arguments}){name}{colour})"
 
 
 def _literal(value: Any) -> str:

@@ -69,7 +69,7 @@ def outcomes(stage: Stage) -> None:
             says.append("Paths are shadows on the plane, so the map shows only part of each gap.")
         if comparison.experiment.run.repeats > 1:
             says.append("The first seed is drawn.")
-        colours = [colour(place) for place in range(len(runs))]
+        colours = list(map(colour, comparison.experiment.colours))
         st.html(text.sentences(says) + text.table(report.header(comparison), map(report.cells, runs), colours))
 
 

@@ -67,7 +67,9 @@ def _plane(state: State, settings: LandscapeSettings) -> Stage:
 
 def _projected(state: State, settings: LandscapeSettings, comparison: Comparison) -> Stage:
     ran = [
-        (colour(place), one.label, one.repeats.runs[0]) for place, one in enumerate(comparison.outcomes) if one.repeats
+        (colour(number), one.label, one.repeats.runs[0])
+        for number, one in zip(comparison.experiment.colours, comparison.outcomes, strict=True)
+        if one.repeats
     ]
     if not ran:
         raise InputError(comparison.outcomes[0].refusal)

@@ -14,7 +14,7 @@ def summary(comparison: Comparison, running: bool) -> None:
     rows = report.rows(comparison)
     says = ["Running…"] if running else report.findings(comparison, rows)
     text.warn(report.troubles(comparison))
-    colours = [colour(place) for place in range(len(rows))]
+    colours = list(map(colour, comparison.experiment.colours))
     st.html(text.sentences(says) + text.table(report.header(comparison), map(report.cells, rows), colours))
 
 

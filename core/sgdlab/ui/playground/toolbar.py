@@ -9,7 +9,7 @@ from sgdlab.settings.experiment import MOST_PINS, PIN_NAME
 from sgdlab.studies.comparison import Comparison
 from sgdlab.ui.controls import controls, menu
 from sgdlab.ui.playground.sharing import sharing
-from sgdlab.ui.state import State
+from sgdlab.ui.state import State, widget_value
 
 
 def toolbar(state: State, comparison: Comparison | None) -> None:
@@ -43,26 +43,28 @@ def _pin_button(state: State) -> None:
 
 
 def _pins(state: State) -> None:
-    for place, pin in enumerate(state.pins):
-        key = f"pin-name-{place}"
+    """A pin is known by its colour, which outlasts a new name and the removal of others."""
+    for place, (colour, pin) in enumerate(state.experiment.pins_by_colour.items(), 1):
+        key = f"pin-name-{colour - 1}"
         if st.session_state.get(key) != pin.name:
             st.session_state[key] = pin.name
         with st.container(horizontal=True, vertical_alignment="center", width=520):
             st.text_input(
-                f"Name of pin {place + 1}", key=key, placeholder=pin.method.label, max_chars=PIN_NAME.longest,
-                label_visibility="collapsed", on_change=_rename, args=(state, pin, key),
+                f"Name of pin {place}", pin.name, key=key, placeholder=pin.method.label, max_chars=PIN_NAME.longest,
+                label_visibility="collapsed", on_change=_rename, args=(state, colour, key),
             )  # fmt: skip
             st.button(
-                "Use", key=f"pin-use-{place}", help="Set the controls to this method.",
+                "Use", key=f"pin-use-{colour - 1}", help="Set the controls to this method.",
                 on_click=state.update, kwargs=pin.method.values(),
             )  # fmt: skip
-            st.button("Remove", key=f"pin-remove-{place}", on_click=_remove, args=(state, pin))
+            st.button("Remove", key=f"pin-remove-{colour - 1}", on_click=_remove, args=(state, colour))
 
 
-def _rename(state: State, pin: Pin, key: str) -> None:
-    renamed = dataclasses.replace(pin, name=st.session_state[key].strip()[: PIN_NAME.longest])
-    state.pin(tuple(renamed if other is pin else other for other in state.pins))
+def _rename(state: State, colour: int, key: str) -> None:
+    name, pins = widget_value(key).strip()[: PIN_NAME.longest], state.experiment.pins_by_colour.values()
+    state.pin(tuple(dataclasses.replace(pin, name=name) if pin.colour == colour else pin for pin in pins))
 
 
-def _remove(state: State, pin: Pin) -> None:
-    state.pin(tuple(other for other in state.pins if other is not pin))
+def _remove(state: State, colour: int) -> None:
+    state.pin(tuple(pin for pin in state.experiment.pins_by_colour.values() if pin.colour != colour))
+    st.session_state["menu-pins"] = bool(state.pins)  # with a new count in its label, the menu would start closed
