@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from sgdlab.present.charts.style import Figure
-from sgdlab.present.charts.sweep_axis import powers_of_ten
+from sgdlab.present.charts.ticks import powers_of_ten
 from sgdlab.ui.chart import Handler, mount
 
 Frames = Sequence[Sequence[Figure]]

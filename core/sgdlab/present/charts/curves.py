@@ -9,6 +9,7 @@ import numpy as np
 from sgdlab.arrays import Floats
 from sgdlab.present.charts import style
 from sgdlab.present.charts.style import NEUTRAL, Figure
+from sgdlab.present.charts.ticks import exponents, powers_of_ten
 from sgdlab.problems.metrics import floor
 from sgdlab.settings import ViewSettings
 from sgdlab.settings.run import AXES, METRICS
@@ -54,13 +55,15 @@ def curves_figure(series: Sequence[Series], metric: str, view: ViewSettings, ove
     notes += slope_notes
     y_axis = _y_axis(series, metric, view)
     if metric not in _LINEAR:
-        y_axis |= _log_ticks(front, "y", most=8)
+        y_axis |= powers_of_ten(exponents(trace["y"] for trace in front))
     rounding = 0.0 if metric == "step" else floor(series[0].repeats.problem, metric)
     if rounding and min(trace["y"].min() for trace in front) <= 2 * rounding:
         shapes.append(_rule("x domain", 0, 1, "y", rounding, rounding))
         under = {"y": math.log10(rounding), "yanchor": "top", "yshift": 2}  # where no curve goes
         notes.append(_note("rounding error", xref="x domain", x=0.01, xanchor="left", **under))
-    x_axis = style.axis(AXES[view.x_axis], view.log_x) | (_log_ticks(front, "x", most=4) if view.log_x else {})
+    x_axis = style.axis(AXES[view.x_axis], view.log_x)
+    if view.log_x:
+        x_axis |= powers_of_ten(exponents(trace["x"] for trace in front), most=4)
     layout = style.layout(x_axis, y_axis, f"{metric} {view.x_axis} {view.log_x}", shapes=shapes, annotations=notes)
     return {"data": [*behind, *reversed(front), *slopes, *overlay], "layout": layout}
 
@@ -79,14 +82,6 @@ def _y_axis(series: Sequence[Series], metric: str, view: ViewSettings) -> dict[s
             if rounding:
                 axis["autorangeoptions"]["clipmin"] = rounding / 30
     return axis
-
-
-def _log_ticks(traces: Sequence[Trace], letter: str, most: int) -> dict[str, Any]:
-    """Whole powers of ten where there are several, else 2 and 5 as well. Unlike a spacing, a count suits any zoom."""
-    values = np.concatenate([trace[letter] for trace in traces])
-    powers = np.log10(values[np.isfinite(values) & (values > 0)])
-    count = int(np.ptp(powers) / 0.7) if len(powers) else 0  # Plotly keeps to whole powers above 0.7 of one to a tick
-    return {"nticks": min(count, most)} if count >= 3 else {"nticks": 4, **style.PLAIN_TICKS}
 
 
 def _x(repeats: Repeats, view: ViewSettings) -> Floats:

@@ -7,6 +7,7 @@ import numpy as np
 from sgdlab.arrays import Floats
 from sgdlab.present.charts import style
 from sgdlab.present.charts.style import NEUTRAL, Figure
+from sgdlab.present.charts.ticks import exponents, powers_of_ten
 from sgdlab.studies.diagnosis import Diagnosis, Histogram, feature_names
 
 _BLUE, _ORANGE, _RED = style.colour(0), style.colour(1), style.colour(3)
@@ -101,7 +102,7 @@ def _bars(histogram: Histogram) -> list[Trace]:
 
 def _spanning(title: str, values: Floats, log: bool) -> dict[str, Any]:
     """On a logarithmic axis, ticks at whole powers of ten only: these charts are too small for more."""
-    ticks = {"dtick": int(np.log10(values.max()) - np.log10(values.min())) // 5 + 1} if log else {}
+    ticks = powers_of_ten(exponents([values]), most=5) if log else {}
     return style.axis(title, log, exponentformat="power") | ticks
 
 

@@ -17,12 +17,14 @@ from sgdlab.present.charts.curves import Series, curves_figure
 from sgdlab.present.charts.landscape_map import Mark, Relief, Track, map_figure, relief_figure, start_mark
 from sgdlab.present.charts.landscape_steps import Film, cloud_film, step_film
 from sgdlab.present.charts.style import Figure
+from sgdlab.present.charts.ticks import exponents, powers_of_ten
 from sgdlab.settings import ViewSettings
 from sgdlab.settings.landscape import RACERS, LandscapeSettings
 from sgdlab.studies.repeats import Repeats
 
 _SYMBOLS = {"minimum": "cross-thin", "maximum": "triangle-up-open", "saddle": "x-thin", "inconclusive": "square-open"}
 _CURVE_MARGIN = {"l": 72, "r": 14, "t": 10, "b": 42}
+_MOST_TICKS = 5  # the curve's chart is small
 _GRID, _RELIEF_GRID = 130, 70
 
 
@@ -112,16 +114,8 @@ def _logarithmic(curves: list[Floats], title: str, scale: float) -> tuple[list[F
     """Rounding error is a floor, not a hole, and a path that blows up leaves through the top."""
     scale = float(scale) or 1.0
     curves = [np.clip(curve, 1e-16 * scale, 1e30) for curve in curves]
-    ticks = _decades([np.minimum(curve, 1e4 * scale) for curve in curves])
+    ticks = powers_of_ten(exponents(np.minimum(curve, 1e4 * scale) for curve in curves), _MOST_TICKS)
     return curves, style.axis(title, log=True, autorangeoptions={"clipmax": 1e4 * scale}, **ticks)
-
-
-def _decades(curves: list[Floats]) -> dict[str, Any]:
-    """A chart this small has room for a few powers of ten, and no ticks between them."""
-    decades = np.ptp(np.log10(np.maximum(np.concatenate(curves), 1e-300)))
-    if decades <= 1.5:
-        return {"nticks": 5, **style.PLAIN_TICKS}
-    return {"dtick": int(np.ceil(decades / 5))} if decades < 60 else {"nticks": 5}
 
 
 def projection_scene(projection: Projection, settings: LandscapeSettings, colours: Sequence[str] = ()) -> Scene:
@@ -129,7 +123,7 @@ def projection_scene(projection: Projection, settings: LandscapeSettings, colour
     colours = colours or [style.colour(place) for place in range(len(shadows))]
     series = [Series(one.label, colour, Repeats([one.run])) for one, colour in zip(shadows, colours, strict=True)]
     curve = curves_figure(series, "gap" if settings.curve == "value" else "gradient_norm", ViewSettings())
-    curve["layout"]["yaxis"] |= _decades([trace["y"] for trace in curve["data"]])
+    curve["layout"]["yaxis"] |= powers_of_ten(exponents(trace["y"] for trace in curve["data"]), _MOST_TICKS)
     curve["layout"]["yaxis"]["title"]["text"] = "f − f*" if settings.curve == "value" else "‖∇f‖"
     film = cloud_film(projection.plane, shadows[place], colours[place])
     return Scene(_plane_map(projection, settings, colours), curve, film, place, shadows[place].label, "Epoch")

@@ -9,8 +9,6 @@ Figure = dict[str, Any]  # {"data": [...], "layout": {...}}, as Plotly takes it
 PALETTE = ("#1f7fd1", "#e69f00", "#009e73", "#d55e00", "#cc79a7", "#56b4e9", "#8a6fdf", "#999933", "#a5705a")
 NEUTRAL = "#7f8793"
 LINE_WIDTH = 2.5
-#: For logarithmic ticks between the powers of ten, which Plotly would write with a letter x, as in 5x10⁻².
-PLAIN_TICKS = {"tickformat": "~g"}
 
 
 def colour(place: int) -> str:

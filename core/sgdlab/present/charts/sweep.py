@@ -11,7 +11,8 @@ from sgdlab.present import sweep_report as words
 from sgdlab.present.charts import style
 from sgdlab.present.charts.curves import Series, Trace, curves_figure
 from sgdlab.present.charts.style import NEUTRAL, Figure
-from sgdlab.present.charts.sweep_axis import Scale, powers_of_ten
+from sgdlab.present.charts.sweep_axis import Scale
+from sgdlab.present.charts.ticks import powers_of_ten
 from sgdlab.settings import ViewSettings
 from sgdlab.studies.sweeps.grid import Place
 from sgdlab.studies.sweeps.guides import Guide

@@ -7,6 +7,7 @@ import numpy as np
 
 from sgdlab.arrays import Floats
 from sgdlab.present.charts import style
+from sgdlab.present.charts.ticks import powers_of_ten
 from sgdlab.present.sweep_report import value_text
 from sgdlab.settings.sweep import SWEEPABLE, Points
 
@@ -48,14 +49,6 @@ class Scale:
 
     def _along(self, positions: Any) -> Any:
         return np.log10(np.maximum(positions, 1e-320)) if self.log else positions
-
-
-def powers_of_ten(span: Sequence[float]) -> dict[str, Any]:
-    """Ticks for a logarithmic axis of this range: whole powers where there are several, else 2 and 5 as well."""
-    decades = span[1] - span[0]
-    if decades > 2:
-        return {"dtick": 1 + int(decades) // 8, "tickformat": ""}
-    return {"dtick": "D2", **style.PLAIN_TICKS} if decades > 0.7 else {"nticks": 4, **style.PLAIN_TICKS}
 
 
 def _unevenness(ordered: Floats) -> float:
