@@ -33,7 +33,7 @@ with about:
     if missing:
         own_file.request(state)
 if refusal:
-    st.error(text.plain(refusal))
+    text.error(refusal)
 elif not missing:
     results.diagnostics(experiment, diagnosis)
 results.preview(table, data)

@@ -16,7 +16,7 @@ st.set_page_config(page_title=f"{place.lesson.title} · SGD Lab")
 
 contents(state, place, lessons)
 with st.sidebar:
-    text.warn(lessons.faults, "**Left out:**")
+    text.warn(lessons.faults, "**Left out:**", as_written=True)
 
 with st.container(key="lessons-page"):
     text.warn(place.ignored, "**Ignored:**")

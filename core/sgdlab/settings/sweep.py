@@ -57,9 +57,11 @@ def spaced(
         return tuple(kind.check(name, tick) for tick in kind.ticks if tick >= usual[0])
     first, last = (kind.check(name, usual[end] if given is None else given) for end, given in enumerate((low, high)))
     if first >= last:
-        raise InputError(f"The sweep of {name} runs from {first:g} to {last:g}: make the start lower than the end.")
+        raise InputError(f"The sweep of `{name}` runs from {first:g} to {last:g}: make the start lower than the end.")
     if spacing == "log" and first <= 0:
-        raise InputError(f"A logarithmic sweep of {name} cannot start at {first:g}: start above 0, or space it evenly.")
+        raise InputError(
+            f"A logarithmic sweep of `{name}` cannot start at {first:g}: start above 0, or space it evenly."
+        )
     log = spacing == "log" or (spacing == "auto" and not kind.step and 0 < 20 * first <= last)
     count = count or usual[2]
     shares = [place / (count - 1) for place in range(1, count - 1)]

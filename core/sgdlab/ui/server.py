@@ -25,7 +25,7 @@ def show(page: Any) -> None:
         own_file.request(state)
         own_file.drop_zone(state)
     except InputError as error:
-        st.error(text.plain(str(error)))
+        text.error(error)
     close_page()
 
 

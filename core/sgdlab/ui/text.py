@@ -6,11 +6,24 @@ from collections.abc import Iterable, Sequence
 
 import streamlit as st
 
+from sgdlab.settings import SETTINGS
+from sgdlab.settings.landscape import LandscapeSettings
+from sgdlab.settings.lessons import LessonSettings
 from sgdlab.settings.problem import DATASETS, ProblemSettings
+from sgdlab.settings.sweep import SweepSettings
 
 _MARKUP = re.compile(r"[\\`*_{}\[\]<>#|~$&]|^[-+=]|(?<=^\d)[.)]")
 #: Markdown finds addresses, arrows and emoji codes even in escaped text; an invisible joiner breaks them up.
 _PATTERNS = re.compile(r"(:(?=\S)|www(?=\.)|@|-(?=[->\\])|[<>](?=[-=]))", re.IGNORECASE)
+_SETTINGS = {**SETTINGS, **LandscapeSettings.declared(), **SweepSettings.declared(), **LessonSettings.declared()}
+_MENTION = re.compile(
+    r"""(?<!\w)(?P<quote>['"])(?:(?:\\.|[^\\]){0,58}?(?P=quote)|.{56}\.\.\.) | “[^”]*”  # users' text, as it is quoted
+    | `(?P<ticked>\w+)`
+    | (?P<before>[^\s'"“]+)\ \((?P<aside>\w+)\)
+    | \b(?P<assigned>\w{2,})(?=\ =\ )(?:\ =\ '(?P<option>[\w/^-]+)')?
+    | \b(?P<joined>[a-z]+_\w+)""",
+    re.VERBOSE,
+)
 
 
 def plain(text: str) -> str:
@@ -18,8 +31,38 @@ def plain(text: str) -> str:
     return _PATTERNS.sub("\\1\u2060", _MARKUP.sub(r"\\\g<0>", " ".join(text.split())))
 
 
-def warn(sentences: Sequence[str], lead: str = "") -> None:
-    """Always fills one place on the page, so that the elements after it never move and remount."""
+def labelled(message: str) -> str:
+    """The message with each setting called by its control's label. Text in quotation marks is left as it is.
+
+    Messages write a setting as `name = value`, as its name in backticks, or as "(name)" after its label.
+    """
+    return _MENTION.sub(_by_label, message)
+
+
+def _by_label(found: re.Match[str]) -> str:
+    name = found["ticked"] or found["aside"] or found["assigned"] or found["joined"]
+    if (kind := _SETTINGS.get(name)) is None:
+        return found[0]
+    label = f"“{kind.label}”"
+    if before := found["before"]:
+        if kind.label.casefold().endswith(before.casefold()):
+            return before
+        return found[0] if name == kind.label.casefold() else f"{before} ({label})"
+    if option := found["option"]:
+        return f"{label} = {(getattr(kind, 'options', None) or {}).get(option, repr(option))}"
+    return label
+
+
+def error(message: object) -> None:
+    st.error(plain(labelled(str(message))))
+
+
+def warn(sentences: Sequence[str], lead: str = "", as_written: bool = False) -> None:
+    """Always fills one place on the page, so that the elements after it never move and remount.
+
+    `as_written` is for faults in a file that someone edits by hand, where settings go by their names.
+    """
+    sentences = sentences if as_written else [labelled(sentence) for sentence in sentences]
     if not sentences:
         st.empty()
     elif len(sentences) == 1:
@@ -63,9 +106,9 @@ def facts(items: Iterable[tuple[str, str, str]]) -> str:
 
 def sentences(texts: Iterable[str]) -> str:
     """HTML for what the page has to say about a result."""
-    return f'<p class="lab-says" role="status">{" ".join(map(html.escape, texts))}</p>'
+    return f'<p class="lab-says" role="status">{html.escape(" ".join(map(labelled, texts)))}</p>'
 
 
 def small_print(note: str) -> str:
     """HTML for an aside. `st.caption` is too faint to read."""
-    return f'<p class="lab-small">{html.escape(note)}</p>' if note else ""
+    return f'<p class="lab-small">{html.escape(labelled(note))}</p>' if note else ""

@@ -116,12 +116,12 @@ def _checked(over: Mapping[str, Iterable[Any]], experiment: Experiment, given_ro
     if not isinstance(over, Mapping) or len(over) not in (1, 2):
         raise InputError("A sweep varies one or two settings: give their values, as in over={'momentum': [0, 0.5]}.")
     if set(over) == {"step", "step_scale"}:
-        raise InputError("step and step_scale set the same thing: sweep one of them.")
+        raise InputError("`step` and `step_scale` set the same thing: sweep one of them.")
     checked = {}
     for name, values in over.items():
         Choice(None, "", "", options=SWEEPABLE).check("The setting to sweep", name)
         if reason := why_not(name, experiment):
-            raise InputError(f"{name} cannot be swept here: {reason}.")
+            raise InputError(f"`{name}` cannot be swept here: {reason}.")
         if given_rows and name in _PROBLEM and name != "lam":
             raise InputError(f"{name} cannot be swept on a Problem, whose rows are fixed: pass an sgdlab.Experiment.")
         if isinstance(values, str) or not isinstance(values, Iterable):

@@ -44,7 +44,7 @@ def trouble(stage: Stage) -> None:
         pointer = "".join(f"\n    {line}" for line in f"f = {stage.error.pointer}".replace("\n", "\n    ").split("\n"))
         st.error(f"{text.plain(str(stage.error))}\n{pointer}")
     elif stage.error:
-        st.error(text.plain(str(stage.error)))
+        text.error(stage.error)
     else:
         text.warn(report.troubles(stage.comparison) if stage.comparison else [])
 
