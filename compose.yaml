@@ -1,5 +1,5 @@
-# A class:         docker compose up          (port 8501)
-# A lecture hall:  docker compose up hall     (port 8080)
+# A class:         docker compose up --build         (port 8501)
+# A lecture hall:  docker compose up --build hall    (port 8080)
 name: sgdlab
 
 x-locked-down: &locked-down
@@ -33,7 +33,7 @@ services:
   hall:
     <<: *locked-down
     profiles: [hall]
-    image: nginx:1.28-alpine
+    image: nginx:1.30-alpine
     user: nginx
     entrypoint: [nginx, -p, /tmp/, -e, stderr, -c, /etc/nginx/nginx.conf]
     stop_signal: SIGTERM  # the default would wait for every websocket to close
@@ -43,7 +43,6 @@ services:
     depends_on:
       replica:
         condition: service_healthy
-        restart: true  # nginx looks the replicas up as it starts
 
 volumes:
   cache:

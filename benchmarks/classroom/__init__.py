@@ -35,6 +35,6 @@ def _run(name: str, options: dict[str, float]) -> Rows:
         with servers.dashboard() as server:
             return asyncio.run(ALONE[name](server, **options))
     if servers.NGINX is None:
-        return [("Two replicas behind nginx", "not measured: nginx is not installed", "")]
+        return [("Two replicas behind nginx", f"not measured: {servers.NO_NGINX}", "")]
     with tempfile.TemporaryDirectory() as cache, servers.hall(Path(cache)) as (url, replicas):
         return asyncio.run(IN_HALL[name](url, replicas, **options))

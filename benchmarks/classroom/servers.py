@@ -14,7 +14,16 @@ from pathlib import Path
 
 from tests.serving import ROOT, Server, free_port, serve
 
-NGINX = shutil.which("nginx") or shutil.which("nginx", path="/usr/sbin")
+
+def _find_nginx() -> str | None:
+    """Older versions cannot both follow a name and keep a browser on its replica."""
+    program = shutil.which("nginx") or shutil.which("nginx", path="/usr/sbin")
+    said = subprocess.run([program, "-v"], capture_output=True, text=True).stderr if program else ""
+    return program if [int(number) for number in re.findall(r"\d+", said)] >= [1, 30] else None
+
+
+NGINX = _find_nginx()
+NO_NGINX = "nginx 1.30 or later is not installed"
 
 
 def image_limits() -> dict[str, str]:
@@ -35,25 +44,30 @@ def dashboard(cache: Path | None = None, base: str = "", port: int | None = None
 @contextlib.contextmanager
 def hall(cache: Path, base: str = "") -> Iterator[tuple[str, list[Server]]]:
     """Two replicas behind nginx: its address, and the replicas."""
-    with dashboard(cache, base) as first, dashboard(cache, base) as second, _nginx([first, second]) as url:
-        yield url + base, [first, second]
+    with dashboard(cache, base) as first, dashboard(cache, base) as second:
+        addresses = [f"127.0.0.1:{replica.port}" for replica in (first, second)]
+        with nginx(addresses) as url:
+            yield url + base, [first, second]
 
 
 @contextlib.contextmanager
-def _nginx(replicas: list[Server]) -> Iterator[str]:
-    """deploy/nginx.conf, with nothing changed but its addresses."""
+def nginx(replicas: list[str], resolver_port: int | None = None) -> Iterator[str]:
+    """deploy/nginx.conf, with nothing changed but its addresses. Replicas given by name need a resolver on loopback."""
     if NGINX is None:
-        raise RuntimeError("nginx is not installed.")
-    port = free_port()
-    text, listeners = re.subn("listen 8080;", f"listen 127.0.0.1:{port};", (ROOT / "deploy/nginx.conf").read_text())
-    text, upstreams = re.subn(
-        "server replica:8501(.*)", "".join(rf"server 127.0.0.1:{r.port}\1" for r in replicas), text
-    )
-    if (listeners, upstreams) != (1, 2):
-        raise RuntimeError("deploy/nginx.conf has addresses that are not moved to loopback here.")
+        raise RuntimeError(NO_NGINX)
+    port, text = free_port(), (ROOT / "deploy/nginx.conf").read_text()
+    for address, moved in {
+        "listen 8080;": f"listen 127.0.0.1:{port};",
+        r"resolver 127\.0\.0\.11(.*)": rf"resolver 127.0.0.1:{resolver_port}\1" if resolver_port else "",
+        "server replica:8501(.*)": "".join(rf"server {replica}\1" for replica in replicas),
+    }.items():
+        text, found = re.subn(address, moved, text)
+        if not found:
+            raise RuntimeError("deploy/nginx.conf has addresses that are not moved to loopback here.")
     with tempfile.TemporaryDirectory() as prefix:
-        Path(prefix, "nginx.conf").write_text(text)
-        Path(prefix).chmod(0o755)  # started by root, its workers are another user
+        # Started by root, its workers are another user, and not every build's default group exists.
+        Path(prefix, "nginx.conf").write_text(f"user daemon;\n{text}")
+        Path(prefix).chmod(0o755)
         process = subprocess.Popen([NGINX, "-p", prefix + os.sep, "-e", "stderr", "-c", "nginx.conf"])
         try:
             while process.poll() is None and not _listening(port):

@@ -6,6 +6,11 @@ import csv
 import os
 import re
 import signal
+import socket
+import socketserver
+import struct
+import threading
+import time
 
 import pytest
 import requests
@@ -29,10 +34,14 @@ def visitors(replicas):
     return [int(re.search(r"^active_sessions (\d+)", text, re.MULTILINE)[1]) for text in metrics]
 
 
+@pytest.fixture(scope="module", autouse=True)
+def needs_nginx():
+    if servers.NGINX is None:
+        (pytest.fail if os.environ.get("CI") else pytest.skip)(servers.NO_NGINX)
+
+
 @contextlib.contextmanager
 def open_hall(cache, base=""):
-    if servers.NGINX is None:
-        (pytest.fail if os.environ.get("CI") else pytest.skip)("nginx is not installed, so the hall cannot be tested")
     with servers.hall(cache, base) as (url, replicas):
         yield url, replicas
         assert not any("Traceback" in replica.log.read_text() for replica in replicas)
@@ -97,9 +106,31 @@ def test_students_from_one_address_are_spread_and_each_keeps_a_replica(hall):
             assert visitors(replicas) == seats
             return seats
 
-    seats = run_async(attend())
-    assert sum(seats) == 24
-    assert min(seats) > 0  # by chance, this fails once in eight million
+    assert run_async(attend()) == [12, 12]
+
+
+class NameServer(socketserver.BaseRequestHandler):
+    """Answers any question with the server's `addresses`."""
+
+    def handle(self):
+        (question, channel), addresses = self.request, self.server.addresses
+        header = question[:2] + struct.pack("!5H", 0x8180, 1, len(addresses), 0, 0)
+        records = (struct.pack("!3HIH", 0xC00C, 1, 1, 600, 4) + socket.inet_aton(address) for address in addresses)
+        channel.sendto(header + question[12:] + b"".join(records), self.client_address)
+
+
+def test_replicas_are_followed_as_their_name_changes(hall):
+    replica = f"replica:{hall[1][0].port}"
+    with socketserver.UDPServer(("127.0.0.1", 0), NameServer) as names, contextlib.ExitStack() as stack:
+        names.addresses = []
+        threading.Thread(target=names.serve_forever).start()
+        stack.callback(names.shutdown)
+        url = stack.enter_context(servers.nginx([replica], names.server_address[1]))
+        for names.addresses, status in (([], 502), (["127.0.0.1"], 200), ([], 502)):
+            deadline = time.monotonic() + 60
+            while get(url).status_code != status and time.monotonic() < deadline:
+                time.sleep(0.1)
+            assert get(url).status_code == status
 
 
 def test_static_files_are_compressed_and_kept(hall, page):
