@@ -1,1 +1,1 @@
-"""Speed, measured beside the fastest peer in the same run. Each module's `measure()` gives rows of one table."""
+"""Speed, measured beside the fastest peer in the same run. Each part in `__main__` gives rows of one table."""

@@ -1,15 +1,34 @@
 """`python -m benchmarks [part ...]` prints one Markdown table. Run it on a quiet machine."""
 
-import importlib
+import functools
+import itertools
 import sys
 
-PARTS = ("solvers", "sweeps", "loading", "catalogue", "pages", "lessons", "classroom")
+from benchmarks import catalogue, classroom, lessons, loading, pages, solvers, sweeps
 
-chosen = sys.argv[1:] or PARTS
-if unknown := set(chosen) - set(PARTS):
+#: Each takes about a minute at most.
+PARTS = {
+    "solvers": solvers.measure,
+    "variance-reduction": solvers.variance_reduction,
+    "sweeps": sweeps.measure,
+    "loading": loading.measure,
+    "catalogue": catalogue.measure,
+    "shapes": catalogue.shapes,
+    "commands": catalogue.commands,
+    "starting": pages.starting,
+    "redraws": pages.redraws,
+    "pages": pages.every_page,
+    "methods": pages.every_method,
+    "lessons": lessons.measure,
+    **{f"classroom-{name}": functools.partial(classroom.measure, [name]) for name in classroom.USUAL},
+}
+
+# A name also stands for the parts that begin with it, as `classroom` does.
+asked = {name: [part for part in PARTS if part.startswith(name)] for name in sys.argv[1:] or [""]}
+if unknown := [name for name, parts in asked.items() if not parts]:
     sys.exit(f"No such part: {', '.join(unknown)}. The parts are {', '.join(PARTS)}.")
 print("| what | measured | target |\n| --- | --- | --- |")
-for part in chosen:
+for part in itertools.chain(*asked.values()):
     print(f"| **{part}** | | |")
-    for row in importlib.import_module(f"benchmarks.{part}").measure():
+    for row in PARTS[part]():
         print("|", " | ".join(row), "|", flush=True)

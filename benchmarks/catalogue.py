@@ -41,7 +41,9 @@ def measure() -> Iterator[Row]:
             done = [sgdlab.solve(Problem(sgdlab.simulate(model, n))) for n in SIZES]
             jobs = (functools.partial(metrics.measure, run.problem, metric, run.estimates) for run in done)
             yield f"Python: the curve of {metric}", _times(jobs), ""
-        yield from _shapes()
+
+
+def commands() -> Iterator[Row]:
     yield "Command line: --help", _times([_command("--help")]), "0.3 s"
     yield f"Command line, {AT_SIZES}: run", _times(_command("run", f"--n={n}") for n in SIZES), ""
     yield "Command line: sweep of the step", _times(_command("sweep", "--over=step", f"--n={n}") for n in SIZES), ""
@@ -59,6 +61,11 @@ def _times(jobs: Iterable[Callable[[], object]]) -> str:
 
 def _command(*arguments: str) -> Callable[[], object]:
     return lambda: subprocess.run([_COMMAND, *arguments], check=True, capture_output=True)
+
+
+def shapes() -> list[Row]:
+    with threadpool_limits(1):
+        return list(_shapes())
 
 
 def _shapes() -> Iterator[Row]:

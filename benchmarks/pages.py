@@ -1,5 +1,6 @@
 """The dashboard in Chromium: from start to first chart, and from a key press to the redrawn frame."""
 
+import contextlib
 import statistics
 import tempfile
 import time
@@ -32,28 +33,41 @@ _WATCH = """count => {
     }, {once: true, capture: true});
   });
 }"""
+_NO_STATISTICS = {"STREAMLIT_BROWSER_GATHER_USAGE_STATS": "false"}
+_VIEWPORT = {"width": 1400, "height": 1000}
 
 
-def measure() -> Iterator[Row]:
+def starting() -> Iterator[Row]:
     with chromium() as browser, tempfile.TemporaryDirectory() as empty:
         fresh = {"env": {"NUMBA_CACHE_DIR": empty, "PYTHONDONTWRITEBYTECODE": ""}}
-        idle = {"script": Path(__file__).with_name("baseline_app.py"), "cwd": empty, "env": _NO_STATISTICS}
         what = "From starting to the first chart"
         yield f"{what}, with nothing compiled", _first_chart(browser, fresh), "10 s"
         yield f"{what}, afterwards", _first_chart(browser, fresh), "4 s"
-        yield f"{what}, of a page that solves nothing", _first_chart(browser, idle), ""
-        page = browser.new_page(viewport={"width": 1400, "height": 1000})
-        with serve(**idle) as baseline:
+        yield f"{what}, of a page that solves nothing", _first_chart(browser, _baseline(empty)), ""
+
+
+def redraws() -> Iterator[Row]:
+    with chromium() as browser, tempfile.TemporaryDirectory() as empty:
+        page = browser.new_page(viewport=_VIEWPORT)
+        with serve(**_baseline(empty)) as baseline:
             theirs, _ = redraw(page, baseline.url, "momentum", presses=20)
         with serve() as server:
             ours, blank = redraw(page, server.url, "momentum", presses=20)
             yield "Key press to redraw, against a page that solves nothing", faster(ours, theirs), "1×, aim 1.5×"
             yield "Blank frames in those redraws", str(blank), "0"
             yield from _landscape(page, server.url, ours)
-            yield from _every_page(page, server.url)
 
 
-_NO_STATISTICS = {"STREAMLIT_BROWSER_GATHER_USAGE_STATS": "false"}
+def _baseline(folder: str) -> dict[str, Any]:
+    """Started in an empty folder, it gets none of our configuration."""
+    return {"script": Path(__file__).with_name("baseline_app.py"), "cwd": folder, "env": _NO_STATISTICS}
+
+
+@contextlib.contextmanager
+def _dashboard() -> Iterator[tuple[Any, str]]:
+    """A browser's page, and a server's address."""
+    with chromium() as browser, serve() as server:
+        yield browser.new_page(viewport=_VIEWPORT), server.url
 
 
 def _first_chart(browser: Any, options: dict[str, Any]) -> str:
@@ -93,19 +107,25 @@ def _landscape(page: Any, url: str, playground: float) -> Iterator[Row]:
     yield "Landscape: a new formula, slowest of four", duration(max(times)), "1 s"
 
 
-def _every_page(page: Any, url: str) -> Iterator[Row]:
-    def at_sizes(path: str, slider: str, charts: int) -> str:
-        return " / ".join(duration(redraw(page, f"{url}{path}n={n}", slider, charts)[0]) for n in SIZES)
+def every_page() -> Iterator[Row]:
+    with _dashboard() as (page, url):
 
-    yield f"Playground redraw, {AT_SIZES}: a method setting", at_sizes("/?seed=1&", "momentum", 2), ""
-    yield "Playground redraw: a problem setting, so new data and all three runs", at_sizes("/?", "corr", 2), ""
-    each = {name: redraw(page, f"{url}/?{urlencode(values)}", "corr")[0] for name, values in METHODS.items()}
-    yield "Playground redraw on new data, each method at n = 1,000", _span(each), ""
-    metrics = [metric for metric in METRICS if metric != "holdout_accuracy"]  # it may not change with a small step
-    each = {metric: redraw(page, f"{url}/?model=ridge&right={metric}", "corr")[0] for metric in metrics}
-    yield "Playground redraw on new data, each metric at n = 1,000", _span(each), ""
-    for name in ("landscape", "lessons", "tune", "data"):
-        yield f"Opening /{name} in a loaded browser, until done, {AT_SIZES}", _openings(page, f"{url}/{name}"), ""
+        def at_sizes(path: str, slider: str) -> str:
+            return " / ".join(duration(redraw(page, f"{url}{path}n={n}", slider)[0]) for n in SIZES)
+
+        yield f"Playground redraw, {AT_SIZES}: a method setting", at_sizes("/?seed=1&", "momentum"), ""
+        yield "Playground redraw: a problem setting, so new data and all three runs", at_sizes("/?", "corr"), ""
+        for name in ("landscape", "lessons", "tune", "data"):
+            yield f"Opening /{name} in a loaded browser, until done, {AT_SIZES}", _openings(page, f"{url}/{name}"), ""
+
+
+def every_method() -> Iterator[Row]:
+    with _dashboard() as (page, url):
+        each = {name: redraw(page, f"{url}/?{urlencode(values)}", "corr")[0] for name, values in METHODS.items()}
+        yield "Playground redraw on new data, each method at n = 1,000", _span(each), ""
+        metrics = [metric for metric in METRICS if metric != "holdout_accuracy"]  # it may not change with a small step
+        each = {metric: redraw(page, f"{url}/?model=ridge&right={metric}", "corr")[0] for metric in metrics}
+        yield "Playground redraw on new data, each metric at n = 1,000", _span(each), ""
 
 
 def _span(times: dict[str, float]) -> str:

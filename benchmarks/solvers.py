@@ -1,14 +1,18 @@
-"""The solvers against scikit-learn and Cyanure, on one thread unless said."""
+"""The solvers against scikit-learn and skglm, on one thread unless said."""
 
 import functools
 import statistics
 import subprocess
 import sys
 import warnings
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 
+import numpy as np
 from sklearn.linear_model import LogisticRegression, SGDClassifier, SGDRegressor
 from threadpoolctl import threadpool_limits
+lazy from skglm.datafits import Logistic
+lazy from skglm.penalties import L2
+lazy from skglm.solvers import LBFGS
 
 import sgdlab
 from benchmarks.timing import Row, best, faster
@@ -23,8 +27,15 @@ def measure() -> Iterator[Row]:
     with threadpool_limits(1), warnings.catch_warnings(action="ignore"):
         yield from _sgd()
         yield from _curves()
-        yield from _variance_reduction()
     yield _memory()
+
+
+def variance_reduction() -> Iterator[Row]:
+    with threadpool_limits(1), warnings.catch_warnings(action="ignore"):
+        for n, d in ((1000, 50), (20_000, 100)):
+            problem = Problem(sgdlab.simulate(n=n, d=d))
+            yield _saga(problem)
+            yield _svrg(problem)
 
 
 def scikit_sgd(problem: Problem, epochs: int = 30) -> Callable[[], object]:
@@ -62,32 +73,44 @@ def _curves() -> Iterator[Row]:
     yield "32 seeds on two threads, against one", faster(*best(two, one, seconds=3)), "1.7×"
 
 
-def _variance_reduction() -> Iterator[Row]:
-    from cyanure.estimators import Classifier
-
-    for n, d in ((1000, 50), (20_000, 100)):
-        problem = Problem(sgdlab.simulate(n=n, d=d))
-        saga = LogisticRegression(solver="saga", C=1 / (n * problem.lam), fit_intercept=False, tol=0, max_iter=30)
-        # One more epoch for us, because filling the table counts against our budget.
-        times = best(_from_arrays(problem, Method("saga"), 31), functools.partial(saga.fit, problem.X, problem.y))
-        yield f"SAGA against scikit-learn's: {n:,} × {d}, 30 epochs", faster(*times), "5×"
-
-        def cyanure(epochs: int, problem: Problem = problem) -> Callable[[], object]:
-            # Its duality gap is never computed, and its tolerance never stops it.
-            same = {"loss": "logistic", "lambda_1": problem.lam, "fit_intercept": False, "solver": "svrg", "tol": 1e-30}
-            model = Classifier(max_iter=epochs, duality_gap_interval=10**6, n_threads=1, verbose=False, **same)
-            return lambda: model.fit(problem.X, problem.y).coef_.ravel()
-
-        def svrg(epochs: int, problem: Problem = problem) -> Callable[[], object]:
-            run = _from_arrays(problem, Method("svrg"), 2 * epochs)
-            return lambda: run().w
-
-        times = best(*(_first_to_reach(problem, 1e-10, fits) for fits in (svrg, cyanure)))
-        yield f"SVRG to a gap of 1e-10 against Cyanure's: {n:,} × {d}", faster(*times), "2×"
+def _scikit_logistic(problem: Problem, solver: str, tol: float, epochs: int = 1000) -> np.ndarray:
+    model = LogisticRegression(
+        alpha=problem.n * problem.lam, solver=solver, fit_intercept=False, tol=tol, max_iter=epochs
+    )
+    return model.fit(problem.X, problem.y).coef_.ravel()
 
 
-def _first_to_reach(problem: Problem, gap: float, fits: Callable[[int], Callable[[], object]]) -> Callable[[], object]:
-    return next(fit for fit in map(fits, range(1, 200)) if problem.value(fit()) - problem.f_star <= gap)
+def _skglm_logistic(problem: Problem, tol: float) -> np.ndarray:
+    return LBFGS(max_iter=1000, tol=tol).solve(problem.X, problem.y, Logistic(), L2(problem.lam))[0]
+
+
+def _saga(problem: Problem) -> Row:
+    # One more epoch for us, because filling the table counts against our budget.
+    times = best(_from_arrays(problem, Method("saga"), 31), lambda: _scikit_logistic(problem, "saga", 0, epochs=30))
+    return f"SAGA against scikit-learn's: {problem.n:,} × {problem.d}, 30 epochs", faster(*times), "5×"
+
+
+def _svrg(problem: Problem) -> Row:
+    """The peers take other ways to the same gap, because no other fast SVRG installs on Python 3.15."""
+    peers = {
+        "scikit-learn's Newton": functools.partial(_scikit_logistic, problem, "newton-cholesky"),
+        "scikit-learn's L-BFGS": functools.partial(_scikit_logistic, problem, "lbfgs"),
+        "skglm's L-BFGS": functools.partial(_skglm_logistic, problem),
+    }
+    ours, *theirs = best(
+        _least_effort(problem, lambda epochs: _from_arrays(problem, Method("svrg"), epochs)().w, range(2, 400, 2)),
+        *(_least_effort(problem, fit, np.geomspace(1e-2, 1e-10, 33)) for fit in peers.values()),
+    )
+    seconds, name = min(zip(theirs, peers, strict=True))
+    what = f"SVRG to a gap of 1e-10 against the fastest peer, {name}: {problem.n:,} × {problem.d}"
+    return what, faster(ours, seconds), "2×"
+
+
+def _least_effort(
+    problem: Problem, fit: Callable[[float], np.ndarray], efforts: Iterable[float]
+) -> Callable[[], object]:
+    """The fit with the first of these budgets or tolerances that reaches a gap of 1e-10."""
+    return functools.partial(fit, next(e for e in efforts if problem.value(fit(e)) - problem.f_star <= 1e-10))
 
 
 _MEMORY = """
