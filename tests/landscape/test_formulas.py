@@ -9,9 +9,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from sgdlab import InputError, landscape
-from sgdlab.landscape.surfaces.operations import FUNCTIONS
-from sgdlab.landscape.surfaces.parser import FormulaError
+from sgdlab.landscape.surfaces.operations import FUNCTIONS, SHORTHANDS
 from sgdlab.landscape.surfaces.surface import Surface, Window
+from sgdlab.landscape.surfaces.tokens import FormulaError
 
 X, Y = 0.7, -0.4
 
@@ -38,17 +38,53 @@ def surface(text):
         ("1e-2x + 2e^x + 2exp(y)", 0.01 * X + 2 * math.exp(X) + 2 * math.exp(Y)),
         ("Sin(X)^2 + sinh(y)", math.sin(X) ** 2 + math.sinh(Y)),
         ("5", 5),
+        ("|x| + |y|", 1.1),
+        ("|x||y|", 0.28),
+        ("2|y|x", 0.56),
+        ("|x|y|x|", X * Y * X),
+        ("||y| - |x||", 0.3),
+        ("|x - 1||y - 1|", 0.3 * 1.4),
+        ("|x - |y - 1||", 0.7),
+        ("|2|y| - 1|", 0.2),
+        ("|y - 2|x||^2", 1.8**2),
+        ("|x||-y|", 0.28),
+        ("|(1 - 2|x|)y|", 0.16),
+        ("ln|y| + √|y|", math.log(0.4) + math.sqrt(0.4)),
+        ("f(x1, x2) = x1^2 + 3x1x2", X**2 + 3 * X * Y),
+        ("x_1 - x_{2}", X - Y),
+        ("x₁²x₂ + sin(w2)", X**2 * Y + math.sin(Y)),
+        ("max(x, y) - min(x, y)", X - Y),
+        ("max(y, 0, |y|, 1 - x)", 0.4),
+        ("min(1, |y|, x)", 0.4),
+        ("log10(x) + log2(x)", math.log10(X) + math.log2(X)),
+        ("log_2(x) + log₁₀ x + log(x, 3) + log_e(x)", math.log2(X) + math.log10(X) + math.log(X, 3) + math.log(X)),
+        ("sin^2(x) + cos²(y)", math.sin(X) ** 2 + math.cos(Y) ** 2),
+        ("sin^2 x cos 2y", math.sin(X) ** 2 * math.cos(2 * Y)),
+        ("sin x^2 + y", math.sin(X**2) + Y),
+        ("sin^-1(x) + tan⁻¹(y) + x⁻²", math.asin(X) + math.atan(Y) + X**-2),
+        ("√(x^2 + y^2) + √2x + 2√x + ∛y", math.hypot(X, Y) + math.sqrt(2) * X + 2 * math.sqrt(X) + math.cbrt(Y)),
+        ("½x² + pow(x, y) + hypot(x, y)", X**2 / 2 + X**Y + math.hypot(X, Y)),
+        ("sec(x) + cot(y) + arctan2(y, x)", 1 / math.cos(X) + 1 / math.tan(Y) + math.atan2(Y, X)),
+        ("relu(y) + sigmoid(x) + softplus(y)", 1 / (1 + math.exp(-X)) + math.log1p(math.exp(Y))),
     ],
 )
 def test_formulas_mean_what_they_do_on_paper(text, value):
     assert surface(text).value(X, Y) == pytest.approx(value, rel=1e-14)
     assert surface(text).height.at(X, Y) == pytest.approx([value], rel=1e-14)
+    assert_derivatives_match_differences(surface(text), X, Y)
 
 
 @pytest.mark.parametrize(
     ("text", "place", "words"),
     [
-        ("x + sin y", 8, "needs brackets"),
+        ("x + sin2(y)", 7, "needs brackets"),
+        ("x1 + x3", 5, "x1 and x2"),
+        ("max(x)", 0, "takes 2 arguments"),
+        ("sin(1,5x)", 0, "decimals"),
+        ("log^-1(x)", 3, "inverse or a reciprocal"),
+        ("x + cot(0)", 4, "undefined"),
+        ("√" * 50 + "x", 21, "nested too deeply"),
+        ("|" * 50 + "x" + "|" * 50, 21, "nested too deeply"),
         ("x + sqr(y)", 4, "Did you mean 'sqrt'"),
         ("x + z", 4, "'z' is unknown"),
         ("x2 + y", 1, "write *2 or ^2"),
@@ -56,7 +92,7 @@ def test_formulas_mean_what_they_do_on_paper(text, value):
         ("x + y)", 5, "closes nothing"),
         ("x + * y", 4, "missing"),
         ("x +", 3, "missing"),
-        ("|x|", 0, "abs(x)"),
+        ("y + |x", 4, "never closed"),
         ("1,5x", 1, "decimals"),
         ("9^9^9^9", 3, "too large"),
         ("x + 1/0", 5, "undefined"),
@@ -108,6 +144,7 @@ def test_what_is_undefined_stays_undefined():
         ("2(1/x)", r"2 \cdot \frac{1}{x}"),
         ("(x/y)^2", r"\left(\frac{x}{y}\right)^{2}"),
         ("x*-y", r"x \left(-y\right)"),
+        ("log10|x1|", r"\log_{10}\left(\left|x\right|\right)"),
         ("sqrt(pi x)", r"\sqrt{\pi x}"),
     ],
 )
@@ -129,10 +166,20 @@ def assert_derivatives_match_differences(f, x, y, h=1e-6):
         np.testing.assert_allclose(exact(x, y), np.array(differences) / (2 * h), atol=1e-5 * scale)
 
 
-@pytest.mark.parametrize("name", FUNCTIONS)
+@pytest.mark.parametrize("name", [*FUNCTIONS, *SHORTHANDS])
 def test_every_function_has_the_right_derivatives(name):
-    assert_derivatives_match_differences(surface(f"{name}(x^2 y + x)"), X, Y)
-    assert surface(f"{name}(x)").height.at(X, Y) == pytest.approx([surface(f"{name}(x)").value(X, Y)])
+    two = name in ("atan2", "logbase", "max", "min", "pow", "hypot")
+    inner = "1 + x^2 y + x" if name == "acosh" else "x^2 y + x"
+    for arguments in (f"{inner}, 2 + xy^2", f"2 + xy^2, {inner}") if two else (inner,):
+        f = surface(f"{name}({arguments})")
+        assert np.isfinite(f.hessian(X, Y)).all()
+        assert_derivatives_match_differences(f, X, Y)
+        assert f.slope.at(X, Y) == pytest.approx(f.slope.over(X, Y))
+
+
+def test_a_tie_in_max_has_the_middle_slope_and_no_hessian():
+    assert surface("max(x, 3y)").gradient(3, 1).tolist() == [0.5, 1.5]
+    assert np.isnan(surface("min(x, 3y)").hessian(3, 1)).all()
 
 
 SMOOTH = st.recursive(
@@ -153,7 +200,15 @@ def test_random_formulas_have_the_right_derivatives(text):
     assert_derivatives_match_differences(surface(text), X, Y)
 
 
-PIECES = [*"xxyye+-*/^()() .,|{}[]²π019\n$<\\", "1e308", "1e-308", "**", *(f"{name}(" for name in FUNCTIONS)]
+PIECES = [
+    *"xxyye+-*/^()() .,|{}[]²π019_₁√½\n$<\\",
+    "1e308",
+    "1e-308",
+    "**",
+    "x1",
+    "log2",
+    *(f"{name}(" for name in FUNCTIONS),
+]
 WILD = st.recursive(
     st.sampled_from(["x", "y", "x", "y", "0", "9", "1e200", "1e-200"]),
     lambda part: (
@@ -173,6 +228,6 @@ def test_any_text_is_raced_or_refused(text):
         )
     except InputError:
         return
-    assert re.fullmatch(r"[-+\w\\{}()^|. ]+", race.surface.latex, re.ASCII)
+    assert re.fullmatch(r"[-+\w\\{}()[\]^|., ]+", race.surface.latex, re.ASCII)
     for path in race:
         assert np.isfinite(path.points).all() and np.isfinite(path.values).all() and path.outcome

@@ -29,6 +29,56 @@ def test_multi_start_finds_himmelblaus_four_minima():
     assert "Best of 50 starts" in survey.summary and "global" not in survey.summary
 
 
+@pytest.mark.parametrize(
+    ("surface", "goal", "count"),
+    [
+        ("himmelblau", "minimise", 4),
+        ("1e6 + (x^2 - 2)^2 + y^2", "minimise", 2),
+        ("-(x^2 - 2)^2 - (y^2 - 3)^2", "maximise", 4),
+        ("1e-15((x^2 - 2)^2 + y^2 + x/100)", "minimise", 1),
+        ("(x^2 - 2)^2 + y^2 + 1e-8x", "minimise", 1),
+        ("x^4 + y^4", "minimise", 1),
+    ],
+)
+def test_equal_optima_share_the_first_place(surface, goal, count):
+    survey = landscape.multi_start(surface, goal=goal)
+    assert len(survey.optima) == count and survey.best == survey.optima[0]
+    assert (f"{count} points that tie" in survey.summary) == (count > 1)
+
+
+@pytest.mark.parametrize("formula", ["x^3 - 3xy^2", "x^3 + y^2", "x^4 - y^4", "-x^4 - y^4", "x^2 y"])
+def test_a_flat_point_with_lower_ground_beside_it_is_never_best(formula):
+    assert not [point for point in landscape.multi_start(formula).optima if np.hypot(point.x, point.y) < 1e-3]
+
+
+@pytest.mark.parametrize(
+    "formula",
+    [
+        "exp(x) + exp(y)", "exp(x) + y^2", "exp(x + y) + (x - y)^2", "tanh(x) + tanh(y)", "atan(x) + y^2",
+        "softplus(x) + softplus(-y)", "sigmoid(3x - y)", "max(0, x)^2 + exp(y)", "exp(20x) + exp(20y)",
+    ],
+)  # fmt: skip
+def test_a_slope_too_slight_for_floats_is_no_critical_point(formula):
+    assert not landscape.multi_start(formula, 5).points
+    assert not [walked for walked in landscape.race(formula, list(RACERS)) if walked.critical]
+
+
+def test_the_far_tail_of_a_bump_is_no_critical_point():
+    assert path("exp(-x^2 - y^2)", start=(40, 0)).critical is None
+    assert [point.kind for point in landscape.multi_start("exp(-x^2 - y^2)", reach=30).points] in ([], ["maximum"])
+
+
+@pytest.mark.parametrize("formula", ["max(0, x)^2 + y^2", "(exp(x) - 1)^4 + y^2", "x^2 y^2", "(x - 2y)^2"])
+def test_truly_flat_minima_are_kept(formula):
+    assert landscape.multi_start(formula, 5).best.value == pytest.approx(0, abs=1e-12)
+
+
+def test_a_verdict_names_the_end_as_well_as_the_critical_point():
+    loose = path("(x-2)^4+(x-2y)^2", "line-search", (0, 3), stop_gradient=0.1)
+    assert "ending at (2.2685, 1.1435), near a critical point, (2, 1)" in loose.outcome
+    assert "steps, at a minimum, (0, 0)" in path("x^2 + y^2").outcome
+
+
 def test_himmelblaus_maximum():
     critical = path("himmelblau", start=(0, 0), goal="maximise").critical
     assert critical.kind == "maximum"

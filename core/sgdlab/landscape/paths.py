@@ -16,6 +16,7 @@ from sgdlab.methods.rules import new_state
 from sgdlab.methods.searches import Scheduled
 from sgdlab.settings import Method
 from sgdlab.settings.landscape import RACERS, LandscapeSettings
+from sgdlab.wording import counted
 
 # These methods move about γ a step whatever the gradient, so their steps are shares of the window.
 _SHARES = {"adagrad": 0.1, "rmsprop": 0.01, "adam": 0.03}
@@ -78,29 +79,31 @@ class Path:
     @property
     def outcome(self) -> str:
         """What happened, as the end of a sentence that starts with the label."""
-        count = f"{len(self.steps):,} step{'' if len(self.steps) == 1 else 's'}"
+        count, end = counted(len(self.steps), "step"), written(self.points[-1], 5)
         if self.outside:
-            return f"stopped after {count}: f or its gradient is undefined at {_written(self.outside)}"
+            return f"stopped after {count}: f or its gradient is undefined at {written(self.outside)}"
         if self.status is Ending.UNBOUNDED:
             return f"found f unbounded: it is {self.values[-1]:.3g} after {count}, and does not level off"
         if self.status is Ending.DIVERGED:
             return f"diverged after {count}: try a smaller step"
         verb = {Ending.CONVERGED: "converged in", Ending.STALLED: "stopped changing after"}.get(self.status, "used all")
         if self.critical is None:
-            return f"{verb} {count}; no critical point is near {_written(self.points[-1])}"
+            return f"{verb} {count}, ending at {end}; no critical point is near"
         x, y, _, kind, (low, high) = self.critical
         name = "a critical point" if kind == "inconclusive" else f"a {kind}"
         doubt = ", so the test is inconclusive" if kind == "inconclusive" else ""
         test = "no Hessian" if math.isnan(low) else f"eigenvalues {low:.3g} and {high:.3g}"
-        place = "at" if self.status is Ending.CONVERGED else "near"
-        return f"{verb} {count}, {place} {name}, {_written((x, y))}: {test}{doubt}"
+        # The end is named too, unless it is the critical point to the digits shown.
+        arrived = math.dist(self.points[-1], (x, y)) <= 5e-6 * min(1, np.abs(self.points).max())
+        place = "at" if arrived else f"ending at {end}, near"
+        return f"{verb} {count}, {place} {name}, {written((x, y))}: {test}{doubt}"
 
     def __repr__(self) -> str:
         return f"Path({self.label} {self.outcome})"
 
 
-def _written(point: Any) -> str:
-    return f"({point[0]:.6g}, {point[1]:.6g})"
+def written(point: Any, digits: int = 6) -> str:
+    return f"({point[0]:.{digits}g}, {point[1]:.{digits}g})"
 
 
 def sign_of(settings: LandscapeSettings) -> float:

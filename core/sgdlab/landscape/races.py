@@ -10,8 +10,8 @@ import numpy as np
 from sgdlab.data.streams import Stream, generator
 from sgdlab.errors import InputError
 from sgdlab.landscape.paths import Path, walk
-from sgdlab.landscape.surfaces.parser import FormulaError
 from sgdlab.landscape.surfaces.surface import Point, Surface, surface_of
+from sgdlab.landscape.surfaces.tokens import FormulaError
 from sgdlab.settings import RunSettings
 from sgdlab.settings.landscape import SURFACES, LandscapeSettings
 from sgdlab.wording import brief, suggest

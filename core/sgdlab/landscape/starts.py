@@ -9,9 +9,9 @@ import numpy as np
 
 from sgdlab.data.streams import Stream, generator
 from sgdlab.errors import InputError
-from sgdlab.landscape.paths import Ending, walk
+from sgdlab.landscape.paths import Ending, walk, written
 from sgdlab.landscape.races import chosen, defined_at
-from sgdlab.landscape.surfaces.critical import CriticalPoint, critical_point_near
+from sgdlab.landscape.surfaces.critical import CriticalPoint, beaten_nearby, critical_point_near
 from sgdlab.landscape.surfaces.surface import Surface
 from sgdlab.settings import RunSettings
 from sgdlab.settings.landscape import LandscapeSettings
@@ -20,6 +20,8 @@ from sgdlab.settings.landscape import LandscapeSettings
 Search = tuple[CriticalPoint | str, CriticalPoint | None]
 SEARCH_STEPS = 100
 _SAME = 1e-3  # of the window: points this close are one
+_TIE = 1e-12  # of the size of f: values this close are equal
+_MOST_NAMED = 4
 _PLASTIC = 1.324717957244746  # multiples of its inverse powers cover a square evenly
 _OTHER_ENDINGS = {
     Ending.UNBOUNDED: "found f unbounded",
@@ -35,22 +37,30 @@ class Survey:
     points: list[CriticalPoint]  # distinct, the best first
     searches: list[int]  # how many searches ended at each; 0 for one that only Newton's method found
     endings: dict[str, int]  # what became of the other searches
+    optima: list[CriticalPoint]  # the best of the points that could be optima: several, if they tie
     convex: bool
+    piecewise: bool
 
     @property
     def best(self) -> CriticalPoint | None:
-        """The best point that could be an optimum."""
-        wanted = ("minimum" if self.goal == "minimise" else "maximum", "inconclusive")
-        return next((point for point in self.points if point.kind in wanted), None)
+        """The first of `optima`."""
+        return self.optima[0] if self.optima else None
 
     @property
     def summary(self) -> str:
         others = "".join(f" {count} of {self.starts} searches {ending}." for ending, count in self.endings.items())
+        optimum = f"{self.goal[:5]}um"
+        if self.piecewise:
+            others += f" f has kinks, and a {optimum} on a kink need not be a critical point."
         if (best := self.best) is None:
-            return f"No {self.goal[:5]}um was found.{others}"
+            return f"No {optimum} was found.{others}"
+        places = ", ".join(map(written, self.optima[:_MOST_NAMED])) + ", …" * (len(self.optima) > _MOST_NAMED)
+        if len(self.optima) > 1:
+            places = f"{len(self.optima)} points that tie, {places}"
         claim = "f is convex, so this is the global minimum" if self.convex else "a better point may lie elsewhere"
-        place = f"f = {round(best.value, 20):.6g} at ({best.x:.6g}, {best.y:.6g})"
-        return f"Best of {self.starts} starts: {place}; {claim}.{others}"
+        if _OTHER_ENDINGS[Ending.UNBOUNDED] in self.endings:
+            claim = f"this is only a local {optimum}"
+        return f"Best of {self.starts} starts: f = {round(best.value, 20):z.6g} at {places}; {claim}.{others}"
 
     def table(self) -> dict[str, Any]:
         rows = [
@@ -95,6 +105,27 @@ def survey_of(surface: Surface, goal: str, searches: list[Search]) -> Survey:
         if isinstance(point, CriticalPoint):
             same = next((old for old in found if math.dist(old[:2], point[:2]) <= _SAME * surface.window.size), point)
             found[same] = found.get(same, 0) + count
-    points = sorted(found, key=lambda point: (round(point.value, 12) * (1 if goal == "minimise" else -1), point.x))
-    endings = collections.Counter(end for end, _ in searches if isinstance(end, str))
-    return Survey(goal, len(searches), points, [found[point] for point in points], dict(endings), surface.convex)
+    sign = 1 if goal == "minimise" else -1
+    levels = _levels(surface, sorted(found, key=lambda point: sign * point.value))
+    points = [point for level in levels for point in level]
+
+    def could_be_optimum(point: CriticalPoint) -> bool:
+        if point.kind == "inconclusive":  # the Hessian cannot vouch for it, so a search and its surroundings must
+            return found[point] > 0 and not beaten_nearby(surface, point, sign)
+        return point.kind == f"{goal[:5]}um"
+
+    optima = next(filter(None, (list(filter(could_be_optimum, level)) for level in levels)), [])
+    endings = dict(collections.Counter(end for end, _ in searches if isinstance(end, str)))
+    counts = [found[point] for point in points]
+    return Survey(goal, len(searches), points, counts, endings, optima, surface.convex, surface.piecewise)
+
+
+def _levels(surface: Surface, ranked: list[CriticalPoint]) -> list[list[CriticalPoint]]:
+    """The points in groups whose values differ only by rounding, each from left to right."""
+    levels: list[list[CriticalPoint]] = []
+    for point in ranked:
+        rounding = _TIE * max(abs(point.value), surface.typical_change(point.value))
+        if not levels or abs(point.value - levels[-1][0].value) > rounding:
+            levels.append([])
+        levels[-1].append(point)
+    return [sorted(level) for level in levels]

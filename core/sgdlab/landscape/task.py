@@ -61,12 +61,12 @@ class RaceTask:
             if time.perf_counter() > deadline:
                 return
 
-    def result(self) -> tuple[Race, Survey | None]:
-        """Only once it is done."""
+    def result(self) -> tuple[Race | None, Survey | None]:
+        """Each once it is whole. The race comes first, so it can be shown while the searches go on."""
         count = len(self.settings.racers)
         paths, searches = self._results[:count], self._results[count:]
-        survey = survey_of(self.surface, self.settings.goal, searches) if searches else None
-        return Race(self.settings, self.surface, paths), survey
+        survey = survey_of(self.surface, self.settings.goal, searches) if searches and self.done else None
+        return Race(self.settings, self.surface, paths) if len(paths) == count else None, survey
 
 
 class PlaneTask[T]:

@@ -56,7 +56,7 @@ class LandscapeSettings(Group):
     surface: str = setting(Choice("quadratic", "Surface", "The function to explore.", options=SURFACES))
     formula: str = setting(
         Text("sin(x)*cos(y) + (x^2 + y^2)/4", "f(x, y) =",
-             "Write it as on paper: x^2 + 10y^2. You can use pi, e, sin, cos, tan, exp, log, sqrt, abs, tanh and more.",
+             "Write it as on paper: x^2 + 10y^2 or |x1| + sin^2(x2). You can use pi, e, exp, log, sqrt, max and more.",
              _on("formula"), longest=LONGEST_FORMULA)
     )  # fmt: skip
     reach: float = setting(

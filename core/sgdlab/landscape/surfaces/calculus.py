@@ -33,4 +33,8 @@ def _chain(graph: Graph, place: int, da: int, db: int) -> int:
             # Each term vanishes exactly when its part is constant, so x^2 never asks for log(x).
             by_base = times(times(b, graph.power(a, plus(b, number(1), -1))), da)
             return plus(by_base, times(db, times(graph.apply("log", a), place)))
-    return times(da, parse(FUNCTIONS[name].slope, graph, x=a))
+    total = number(0)
+    for inner, slope in zip((da, db), FUNCTIONS[name].slopes, strict=False):
+        if graph.value(inner) != 0:
+            total = plus(total, times(inner, parse(slope, graph, a, b)))
+    return total

@@ -1,6 +1,7 @@
 """Critical points: finding the one beside a point, and testing what kind it is."""
 
 import math
+from itertools import permutations
 from typing import NamedTuple
 
 import numpy as np
@@ -10,6 +11,7 @@ from sgdlab.landscape.surfaces.surface import Point, Surface
 _MOST_NEWTON_STEPS = 60
 _ROUNDING = 1e-13  # an eigenvalue this small beside the other is zero
 _BLUR = 1e-4  # of the window: how far off a degenerate point Newton's method may stop
+_LEVEL = 1e-5  # of a typical change in f
 
 
 class CriticalPoint(NamedTuple):
@@ -22,6 +24,11 @@ class CriticalPoint(NamedTuple):
 
 def critical_point_near(surface: Surface, point: Point, radius: float) -> CriticalPoint | None:
     """A search stops near a critical point, not on it, so Newton's method polishes first."""
+    found = _polished(surface, point, radius)
+    return None if found and found.kind == "inconclusive" and _on_a_tail(surface, found) else found
+
+
+def _polished(surface: Surface, point: Point, radius: float) -> CriticalPoint | None:
     (x, y), size = point, surface.window.size
     with np.errstate(all="ignore"):
         for _ in range(_MOST_NEWTON_STEPS):
@@ -57,6 +64,34 @@ def _classified(surface: Surface, x: float, y: float) -> CriticalPoint:
     kind = "minimum" if low > 0 else "maximum" if high < 0 else "saddle" if low < 0 < high else "inconclusive"
     x, y = (0.0 if abs(part) < 1e-10 * surface.window.size else part for part in (x, y))
     return CriticalPoint(x, y, surface.height.at(x, y)[0], kind, (low, high))
+
+
+def _on_a_tail(surface: Surface, point: CriticalPoint) -> bool:
+    """Whether f is only too flat for floats to see it slope, as exp(x) and tanh(x) are far out."""
+    if surface.slope.underflows(point.x, point.y):
+        return True
+    hessian = surface.hessian(point.x, point.y)
+    if surface.piecewise or not np.isfinite(hessian).all():  # max(0, x) is truly level on one side
+        return False
+    # A formula of one piece that is level along half a line is level along all of it.
+    distances = max(surface.window.size, math.hypot(point.x, point.y)) * 2.0 ** np.arange(-6, 7)
+    typical = surface.typical_change(point.value)
+    with np.errstate(all="ignore"):
+        for direction in np.linalg.eigh(hessian)[1].T:
+            sides = (point[:2] + np.outer(distances, way * direction) for way in (1, -1))
+            changes = [np.abs(surface.value(*side.T) - point.value) for side in sides]
+            if any((one <= _LEVEL * typical).all() and (other > typical).any() for one, other in permutations(changes)):
+                return True
+    return False
+
+
+def beaten_nearby(surface: Surface, point: CriticalPoint, sign: float) -> bool:
+    """Whether sign × f is lower somewhere on a small circle around the point, as it is around the origin of x³."""
+    angles, radius = np.linspace(0, 2 * np.pi, 360, endpoint=False), 20 * _BLUR * surface.window.size
+    with np.errstate(all="ignore"):
+        around = surface.value(point.x + radius * np.cos(angles), point.y + radius * np.sin(angles))
+        rises = np.nan_to_num(sign * (around - point.value))
+    return bool(rises.min() < -1e-8 * np.abs(rises).max() - _ROUNDING * abs(point.value))
 
 
 def falls_for_ever(surface: Surface, point: Point, sign: float) -> bool:

@@ -132,6 +132,13 @@ class Program:
         with np.errstate(all="ignore"):
             return np.array(np.broadcast_arrays(x, y, *self._run(self._array, x, y))[2:], dtype=float)
 
+    def underflows(self, x: float, y: float) -> bool:
+        """Whether some part is too small or too large for a float, so that a zero may not be a true one."""
+        faults: list[str] = []
+        with np.errstate(all="ignore", under="call", over="call", call=lambda fault, _: faults.append(fault)):
+            self._run(self._array, np.float64(x), np.float64(y))
+        return bool(faults)
+
     def _run(self, steps: list[Any], x: Any, y: Any) -> list[Any]:
         slots = [x, y, *self._constants]
         for index, operation, first, second in steps:

@@ -1,83 +1,42 @@
 """Reads a formula in x and y, as students write it. The text is matched against a whitelist and never evaluated."""
 
 import math
-import re
-from collections.abc import Iterator
-from typing import NamedTuple, NoReturn
+from typing import NoReturn
 
 from sgdlab.errors import InputError
 from sgdlab.landscape.surfaces.graph import Graph, X, Y
-from sgdlab.landscape.surfaces.operations import CONSTANTS, FUNCTIONS, SYNONYMS
+from sgdlab.landscape.surfaces.operations import CONSTANTS, FUNCTIONS, SHORTHANDS
+from sgdlab.landscape.surfaces.tokens import CLOSING, FormulaError, Token, bars_pair_up, tokens
 from sgdlab.settings.landscape import LONGEST_FORMULA
-from sgdlab.wording import brief, suggest
+from sgdlab.wording import brief, counted
 
 DEEPEST = 20
-_NAMES = sorted(["x", "y", *CONSTANTS, *FUNCTIONS, *SYNONYMS], key=len, reverse=True)
-_NAME = re.compile("|".join(_NAMES))
-_HEADING = re.compile(r"\s*(f\s*\(\s*x\s*,\s*y\s*\)|f|z)\s*=")
-_TOKEN = re.compile(
-    r"(?P<number>([0-9]+\.?[0-9]*|\.[0-9]+)([eE][-+]?[0-9]+)?)|(?P<word>[a-zA-Zπ]+)|(?P<raised>[⁰¹²³⁴⁵⁶⁷⁸⁹]+)|\*\*|\S"
-)
-_DIGITS = str.maketrans("⁰¹²³⁴⁵⁶⁷⁸⁹", "0123456789")
-_SIGNS = {"**": "^", "−": "-", "–": "-", "×": "*", "·": "*", "⋅": "*", "÷": "/"} | {s: s for s in "+-*/^()[]{}"}
-_CLOSING = {"(": ")", "[": "]", "{": "}"}
-_HINTS = {"|": "write abs(x) for |x|", ",": "write decimals with a point, and give each function one argument"}
+_COMMA = "write decimals with a point; a comma only parts the arguments of a function, as in max(x, y)."
 
 
-class FormulaError(InputError):
-    """`pointer` is two lines: the formula, and a mark under the place."""
-
-    def __init__(self, cause: str, text: str = "", place: int = 0) -> None:
-        super().__init__(f"The formula, at character {place + 1}: {cause}" if text else cause)
-        first = max(0, place - 30)
-        self.pointer = re.sub(r"\s", " ", text[first : place + 30]) + "\n" + " " * (place - first) + "^"
-
-
-class Token(NamedTuple):
-    kind: str  # "number", "name", "end", or the sign itself
-    text: str
-    place: int
-
-
-def parse(text: str, graph: Graph, x: int = X) -> int:
-    """Add the formula to the graph, with the node `x` standing for x, and return its node."""
+def parse(text: str, graph: Graph, x: int = X, y: int = Y) -> int:
+    """Add the formula to the graph, with the nodes `x` and `y` standing for x and y, and return its node."""
     if not isinstance(text, str) or not text.strip():
         raise InputError("The formula is missing: write one in x and y, such as x^2 + 10y^2.")
     if len(text) > LONGEST_FORMULA:
         raise InputError(f"The formula has {len(text):,} characters: use at most {LONGEST_FORMULA}.")
-    return _Parser(text, graph, x).whole()
+    return _Parser(text, graph, {"x": x, "y": y}).whole()
 
 
-def _tokens(text: str) -> Iterator[Token]:
-    heading = _HEADING.match(text)
-    for match in _TOKEN.finditer(text, heading.end() if heading else 0):
-        found, place = match[0], match.start()
-        if match["number"]:
-            yield Token("number", found, place)
-        elif match["raised"]:
-            yield from (Token("^", found, place), Token("number", found.translate(_DIGITS), place))
-        elif match["word"]:  # xy and xsin(y) are products
-            names = list(_NAME.finditer(found.lower()))
-            if sum(len(name[0]) for name in names) < len(found):
-                hint = suggest(found.lower(), [name for name in _NAMES if len(name) > 2]) if len(found) > 1 else ""
-                known = " Use x, y, pi, e and functions such as sin, exp, log and sqrt."
-                raise FormulaError(f"{brief(found)} is unknown.{hint or known}", text, place)
-            yield from (Token("name", SYNONYMS.get(name[0], name[0]), place + name.start()) for name in names)
-        elif found in _SIGNS:
-            yield Token(_SIGNS[found], found, place)
-        else:
-            hint = _HINTS.get(found, "use + - * / ^ and brackets")
-            raise FormulaError(f"{brief(found)} is not allowed: {hint}.", text, place)
-    yield Token("end", "", len(text.rstrip()))
+def _arity(name: str) -> int:
+    if name in FUNCTIONS:
+        return len(FUNCTIONS[name].slopes)
+    return 1 + any(token.text == "y" for token in tokens(SHORTHANDS[name]))
 
 
 class _Parser:
     """One method for each level of precedence, loosest first."""
 
-    def __init__(self, text: str, graph: Graph, x: int) -> None:
-        self.text, self.graph, self.variables = text, graph, {"x": x, "y": Y}
-        self.waiting = list(_tokens(text))[::-1]
+    def __init__(self, text: str, graph: Graph, variables: dict[str, int]) -> None:
+        self.text, self.graph, self.variables = text, graph, variables
+        self.waiting = tokens(text)[::-1]
         self.depth = 0
+        self.bars = 0  # open, within the innermost bracket
 
     @property
     def next(self) -> Token:
@@ -94,6 +53,8 @@ class _Parser:
 
     def whole(self) -> int:
         node = self.sum()
+        if self.next.kind == ",":
+            self.fail(self.next, _COMMA)
         if self.next.kind != "end":
             self.fail(self.next, f"{brief(self.next.text)} closes nothing: remove it, or open a bracket before it.")
         return node
@@ -107,12 +68,19 @@ class _Parser:
 
     def product(self) -> int:
         node = self.signed()
-        while (token := self.next).kind in ("*", "/", "name", "number", *_CLOSING):
+        while (token := self.next).kind in ("*", "/", "symbol", "function", "root", "number", *CLOSING) or self.opens():
             if token.kind == "number":
                 self.fail(token, f"a sign is missing: write *{token.text} or ^{token.text}.")
             sign = self.waiting.pop().kind if token.kind in ("*", "/") else "*"
             node = self.checked(token, self.graph.apply(sign, node, self.signed()))
         return node
+
+    def opens(self) -> bool:
+        """Whether a bar comes next and starts a factor. Inside bars it closes, unless only opening pairs them up."""
+        if self.next.kind != "|" or not self.bars:
+            return self.next.kind == "|"
+        rest = self.waiting[-2::-1]
+        return not bars_pair_up(rest, self.bars - 1, True) and bars_pair_up(rest, self.bars + 1, False)
 
     def signed(self) -> int:
         """Every way of nesting passes through here."""
@@ -139,17 +107,74 @@ class _Parser:
         token = self.waiting.pop()
         if token.kind == "number":
             return self.checked(token, self.graph.number(float(token.text)))
-        if token.kind in _CLOSING:
-            node = self.sum()
-            if self.waiting.pop().kind != _CLOSING[token.kind]:
-                self.fail(token, f"this bracket is never closed: add {brief(_CLOSING[token.kind])}.")
-            return node
-        if token.kind != "name":
+        if token.kind == "symbol":
+            return self.graph.constant(token.text) if token.text in CONSTANTS else self.variables[token.text]
+        if token.kind in CLOSING:
+            return self.bracketed(token)[0]
+        if token.kind == "|":
+            return self.absolute(token)
+        if token.kind == "root":  # it covers one factor: √2x is √2 times x
+            inner = self.atom() if self.next.kind in CLOSING else self.signed()
+            return self.applied(token, token.text, [inner])
+        if token.kind != "function":
             self.fail(token, "something is missing: put a number, x, y or a bracket here.")
-        if token.text in self.variables:
-            return self.variables[token.text]
-        if token.text in CONSTANTS:
-            return self.graph.constant(token.text)
-        if self.next.kind not in _CLOSING:
-            self.fail(self.next, f"{token.text} needs brackets: write {token.text}(x), or {token.text}(x)^2.")
-        return self.checked(token, self.graph.apply(token.text, self.atom()))
+        return self.call(token)
+
+    def bracketed(self, opening: Token, several: bool = False) -> list[int]:
+        outer_bars, self.bars = self.bars, 0
+        nodes = [self.sum()]
+        while self.next.kind == ",":
+            if not several:
+                self.fail(self.next, _COMMA)
+            self.waiting.pop()
+            nodes.append(self.sum())
+        if self.waiting.pop().kind != CLOSING[opening.kind]:
+            self.fail(opening, f"this bracket is never closed: add {brief(CLOSING[opening.kind])}.")
+        self.bars = outer_bars
+        return nodes
+
+    def absolute(self, opening: Token) -> int:
+        self.bars += 1
+        node = self.sum()
+        if self.waiting.pop().kind != "|":
+            self.fail(opening, "this bar is never closed: add '|'.")
+        self.bars -= 1
+        return self.graph.apply("abs", node)
+
+    def call(self, token: Token) -> int:
+        """sin(x), sin x, sin^2(x), sin^-1(x), log10(x) or max(x, y)."""
+        name, exponent = token.text, None
+        base = [self.graph.number(float(self.waiting.pop().text))] if self.next.kind == "base" else []
+        if self.next.kind == "^":
+            caret, exponent = self.waiting.pop(), self.signed()
+            if self.graph.value(exponent) == -1:
+                if f"a{name}" not in FUNCTIONS:
+                    self.fail(caret, f"this could be an inverse or a reciprocal: write it out, as in 1/{name}(x).")
+                name, exponent = f"a{name}", None
+        arguments = self.bracketed(self.waiting.pop(), True) if self.next.kind in CLOSING else [self.bare(name)]
+        node = self.applied(token, name, arguments + base)
+        return node if exponent is None else self.checked(token, self.graph.apply("^", node, exponent))
+
+    def bare(self, name: str) -> int:
+        """An argument without brackets runs over numbers and letters, as in sin 2x cos y."""
+        first, node = self.next, self.signed()
+        while (token := self.next).kind == "symbol":
+            node = self.checked(token, self.graph.apply("*", node, self.signed()))
+        if self.next.kind in CLOSING:
+            self.fail(first, f"{name} needs brackets here: write {name}(x), or {name}(x)^2.")
+        return node
+
+    def applied(self, token: Token, name: str, arguments: list[int]) -> int:
+        if name == "log" and len(arguments) == 2:
+            name = "logbase"
+        while name in ("max", "min") and len(arguments) > 2:
+            arguments = [self.graph.apply(name, *arguments[:2]), *arguments[2:]]
+        if len(arguments) != (arity := _arity(name)):
+            hint = "write decimals with a point" if arity == 1 else f"write {name}(x, y)"
+            self.fail(token, f"{name} takes {counted(arity, 'argument')}, not {len(arguments)}: {hint}.")
+        if name in SHORTHANDS:
+            try:
+                return parse(SHORTHANDS[name], self.graph, *arguments)
+            except FormulaError:  # it points into the definition, not at what was typed
+                return self.checked(token, self.graph.number(math.nan))
+        return self.checked(token, self.graph.apply(name, *arguments))

@@ -10,6 +10,7 @@ from sgdlab.arrays import Floats
 from sgdlab.errors import InputError
 from sgdlab.landscape.surfaces.calculus import derivative
 from sgdlab.landscape.surfaces.graph import Graph, Program, X, Y
+from sgdlab.landscape.surfaces.operations import PIECEWISE
 from sgdlab.landscape.surfaces.parser import parse
 from sgdlab.landscape.surfaces.typeset import latex
 from sgdlab.lazy import lazy
@@ -29,6 +30,9 @@ class Window(NamedTuple):
     def size(self) -> float:
         return max(self.right - self.left, self.top - self.bottom)
 
+    def holds(self, x: Any, y: Any) -> Any:
+        return (self.left <= x) & (x <= self.right) & (self.bottom <= y) & (y <= self.top)
+
     def axes(self, count: int) -> tuple[Floats, Floats]:
         return np.linspace(self.left, self.right, count), np.linspace(self.bottom, self.top, count)
 
@@ -47,6 +51,7 @@ class Surface:
         self.formula, self.window, self.step, self.minima, self.convex = formula, window, step, minima, convex
         self._graph = graph = Graph()
         self._f = parse(formula, graph)
+        self.piecewise = any(node.name in PIECEWISE and node.value is None for node in graph.nodes)
         self._gradient = fx, fy = [derivative(graph, self._f, variable) for variable in (X, Y)]
         self._hessian = [derivative(graph, *pair) for pair in ((fx, X), (fx, Y), (fy, Y))]
         #: Each has `at(x, y)` and `over(xs, ys)`. They give [f], [f, f_x, f_y] and [f_xx, f_xy, f_yy].
@@ -95,6 +100,11 @@ class Surface:
         with np.errstate(all="ignore"):
             rows = np.array([x, y, self.value(x, y), np.abs(xx + yy) / 2 + np.hypot((xx - yy) / 2, xy)])
         return rows[:, np.isfinite(rows).all(axis=0)]
+
+    def typical_change(self, value: float) -> float:
+        """A yardstick for differences in f: nine tenths of the map are further than this from `value`."""
+        changes = np.abs(self.samples[2] - value)
+        return float(np.quantile(changes, 0.1)) if len(changes) else 0.0
 
     def _defined_start(self) -> Point:
         wanted = (self.window.right * 2 / 3, self.window.top / 2)

@@ -55,4 +55,4 @@ def _piece(node: Node, parts: list[Piece]) -> Piece:
             return Piece(rf"\frac{{{a.text}}}{{{b.text}}}", POWER)
         case "^":
             return Piece(f"{a.held(ATOM)}^{{{b.text}}}", POWER)
-    return Piece(FUNCTIONS[node.name].latex.replace("@", a.text), ATOM)
+    return Piece(FUNCTIONS[node.name].latex.replace("#1", a.text).replace("#2", b.text), ATOM)

@@ -7,7 +7,7 @@ from typing import Any
 import streamlit as st
 
 from sgdlab.landscape import Race
-from sgdlab.landscape.surfaces.parser import FormulaError
+from sgdlab.landscape.surfaces.tokens import FormulaError
 from sgdlab.present import report
 from sgdlab.present.charts.landscape import colour_of
 from sgdlab.present.charts.style import colour
