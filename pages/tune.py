@@ -19,5 +19,6 @@ examples(state, settings)
 text.warn(left_out)
 
 grid = choices.grid_of(state, settings)
+choices.forget_stale_pick(state, settings, grid)
 results.subject(grid)
 results.results(state, settings, choices.task_of(state, grid))

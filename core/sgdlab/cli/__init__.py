@@ -25,9 +25,11 @@ def main(argv: Sequence[str] | None = None) -> int:
         if dashboard.is_meant(arguments):
             dashboard.start(arguments)
         else:
-            args = _parser().parse_args(arguments)
+            try:
+                args = _parser().parse_args(arguments)
+            finally:
+                output.write()  # the help, if it was asked for
             args.execute(args)
-            sys.stdout.flush()
     except InputError as error:
         output.warn(str(error))
         return 2
@@ -37,9 +39,12 @@ def main(argv: Sequence[str] | None = None) -> int:
     except KeyboardInterrupt:
         output.warn("Interrupted.")
         return 130
-    except BrokenPipeError:  # as in `sgdlab run | head`; Python would complain again on its way out
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        return 141
+    except output.StdoutError as error:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # or Python complains again on its way out
+        if isinstance(error.__cause__, BrokenPipeError):  # as in `sgdlab run | head`
+            return 141
+        output.warn(f"Cannot write to standard output: {error}. Send it somewhere else.")
+        return 1
     return 0
 
 

@@ -3,6 +3,9 @@
 import argparse
 import json
 import math
+import os
+import secrets
+import shutil
 import sys
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from pathlib import Path
@@ -12,6 +15,10 @@ from sgdlab.errors import InputError
 from sgdlab.jobs.tasks import CORES, Task
 
 _SLICE = 0.1  # seconds between looks at the bar, and at Ctrl-C
+
+
+class StdoutError(Exception):
+    """Standard output took no more. The cause is the OSError."""
 
 
 def add_outputs(parser: argparse.ArgumentParser, out_help: str) -> None:
@@ -27,12 +34,13 @@ def check_outputs(args: argparse.Namespace, suffixes: Collection[str]) -> None:
         if path.suffix.lower() not in suffixes:
             raise InputError(f"--out {name} has no known format: end its name with {' or '.join(suffixes)}.")
         try:
-            existed = path.exists()
-            if existed and any(source.exists() and path.samefile(source) for source in inputs):
+            if path.exists() and any(source.exists() and path.samefile(source) for source in inputs):
                 raise InputError(f"--out {name} would overwrite the input: choose another name.")
-            path.open("a").close()
-            if not existed:
-                path.resolve().unlink()
+            if path.is_file() or path.is_dir():
+                path.open("a").close()  # renaming would replace even a read-only file
+            if _is_replaceable(path):
+                (trial := _beside(path.resolve())).touch(exist_ok=False)
+                trial.unlink()
         except OSError as error:
             raise _unwritable(name, error) from None
 
@@ -42,9 +50,37 @@ def write_outputs(args: argparse.Namespace, writers: Mapping[str, Callable[[], s
     for name in args.out:
         path = Path(name).expanduser()
         try:
-            path.write_bytes(writers[path.suffix.lower()]().encode(errors="replace"))
+            _write_whole(path, writers[path.suffix.lower()]().encode(errors="replace"))
         except OSError as error:
             raise _unwritable(name, error) from None
+
+
+def _write_whole(path: Path, content: bytes) -> None:
+    """The file holds either all of the new content or all of the old. A symbolic link stays, and its target changes."""
+    if not _is_replaceable(path):
+        path.write_bytes(content)
+        return
+    target = path.resolve()
+    draft = _beside(target)
+    try:
+        with draft.open("xb") as file:
+            if target.exists():
+                shutil.copymode(target, draft)
+            file.write(content)
+            file.flush()
+            os.fsync(file.fileno())  # a full disk may only say so now
+        draft.replace(target)
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+def _is_replaceable(path: Path) -> bool:
+    """A pipe or a device can only be written to."""
+    return path.is_file() or not path.exists()
+
+
+def _beside(path: Path) -> Path:
+    return path.with_name(f".sgdlab-{secrets.token_hex(8)}")
 
 
 def _unwritable(name: str, error: OSError) -> InputError:
@@ -63,7 +99,15 @@ def finish(task: Task, threads: int = CORES) -> None:
 
 
 def say(lines: Iterable[str]) -> None:
-    print(*map(_printable, lines), sep="\n")
+    write("".join(f"{_printable(line)}\n" for line in lines))
+
+
+def write(text: str = "") -> None:
+    """To standard output, with whatever was waiting there."""
+    try:
+        print(text, end="", flush=True)
+    except OSError as error:
+        raise StdoutError(error.strerror) from error
 
 
 def warn(sentence: str) -> None:
@@ -82,7 +126,7 @@ def aligned(rows: Sequence[Sequence[str]]) -> list[str]:
 
 def print_json(document: Any) -> None:
     """Strict JSON: an infinite or undefined number is null."""
-    print(json.dumps(_strict(document), indent=2, allow_nan=False))
+    write(json.dumps(_strict(document), indent=2, allow_nan=False) + "\n")
 
 
 def _strict(value: Any) -> Any:

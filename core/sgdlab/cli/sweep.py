@@ -9,7 +9,7 @@ from sgdlab.errors import InputError
 from sgdlab.jobs.tasks import CORES
 from sgdlab.schema.kinds import Choice, Number
 from sgdlab.settings.files import to_json
-from sgdlab.settings.sweep import SCORES, SWEEPABLE, Points, spaced
+from sgdlab.settings.sweep import SCORES, SWEEPABLE, Points, is_amount, spaced
 from sgdlab.wording import brief
 
 if TYPE_CHECKING:
@@ -78,7 +78,7 @@ def _axis(text: str) -> tuple[str, Points]:
         return name, tuple(kind.parse(name, value) for value in values.split(","))
     readers = ((kind, name), (kind, name), (_COUNT, "the count"), (_SPACING, "the spacing"))
     span = [reader.parse(what, part) for (reader, what), part in zip(readers, parts, strict=False)]
-    if None in span:
+    if not all(map(is_amount, span[:2])) or None in span:
         raise unclear
     return name, spaced(name, *span)
 
@@ -93,11 +93,13 @@ def _summary(sweep: Sweep) -> list[str]:
 def _document(sweep: Sweep) -> dict[str, Any]:
     from sgdlab.present import sweep_report as words
 
-    best = sweep.best
+    best, exact = sweep.best, sweep.best_minimiser
     return {
         "over": sweep.over,
         "score": sweep.grid.score,
         "best": best and {"values": best.values, "score": best.score, "diverged": best.diverged},
+        "best_minimiser": exact and {"values": exact.values, "score": exact.score},
+        "disagrees": sweep.disagrees,
         "runs": sweep.table().to_dict("records"),
         "findings": words.findings(sweep),
         "experiment": json.loads(to_json(sweep.grid.experiment)),

@@ -57,7 +57,8 @@ def from_pairs(pairs: Pairs, page_groups: Sequence[type[Group]] = ()) -> Link:
     pins = tuple(_read_pin(text, version, ignored) for text in texts[:MOST_PINS])
     if not pins and not any(name in Method.declared() for name, _ in pairs):
         values, pins = values | OPENING.method.changed(), OPENING.pins
-    experiment, dropped = Experiment.settle(upgraded(values, version), pins)
+    values = upgraded(values, version)
+    experiment, dropped = Experiment.settle(values, pins)
     ignored += dropped.values()
     unknown = [name for name in experiment.view.controls if name not in SETTINGS]
     ignored += [f"In controls: {brief(name)} is not a setting.{suggest(name, list(SETTINGS))}" for name in unknown]

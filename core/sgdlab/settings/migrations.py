@@ -23,6 +23,10 @@ def upgraded(values: Values, version: int) -> dict[str, Any]:
                 values.setdefault(name, default)
             elif values.get(name) == default:  # a file lists a default even where it has no effect
                 del values[name]
+    if version == 1:  # a sweep from 0 had even steps, whatever the setting
+        for axis in ("sweep_x", "sweep_y"):
+            if values.get(f"{axis}_from") == 0 and values.get(f"{axis}_spacing", "auto") == "auto":
+                values[f"{axis}_spacing"] = "linear"
     return values
 
 

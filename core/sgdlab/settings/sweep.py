@@ -20,7 +20,7 @@ SWEEPABLE = {
 SCORES = {"gap": "Final gap", "holdout_loss": "Held-out loss", "cost": "Epochs to the target gap"}
 SPACINGS = {"auto": "Automatic", "linear": "Linear", "log": "Logarithmic"}
 MOST_VALUES = 50
-Points = tuple[Any, ...]  # the values of one setting: numbers, or None where it takes None
+Points = tuple[Any, ...]  # the values of one setting: numbers, and None or a symbol such as "1/n" where it takes them
 
 #: From, to and how many, where the control's whole span would be wasteful or unknown.
 _RANGES: dict[str, tuple[float, float, int]] = {
@@ -35,6 +35,11 @@ _RANGES: dict[str, tuple[float, float, int]] = {
     "corr": (0, 0.95, 20),
     "holdout": (0.1, 0.9, 9),
 }
+
+
+def is_amount(value: Any) -> bool:
+    """Whether a swept value has a place on a number line, which "off" and 1/n have not."""
+    return isinstance(value, int | float)
 
 
 def usual_range(name: str) -> tuple[float, float, int]:
@@ -58,12 +63,15 @@ def spaced(
     first, last = (kind.check(name, usual[end] if given is None else given) for end, given in enumerate((low, high)))
     if first >= last:
         raise InputError(f"The sweep of `{name}` runs from {first:g} to {last:g}: make the start lower than the end.")
+    count = count or usual[2]
+    if first == 0 < usual[0] and spacing != "linear":  # a setting that acts by ratios, and has 0 as a special case
+        start = min(usual[0], float(f"{last / 100:.3g}"))
+        return (first, *spaced(name, start, last, count - 1, "log")) if count > 2 else (first, last)
     if spacing == "log" and first <= 0:
         raise InputError(
             f"A logarithmic sweep of `{name}` cannot start at {first:g}: start above 0, or space it evenly."
         )
     log = spacing == "log" or (spacing == "auto" and not kind.step and 0 < 20 * first <= last)
-    count = count or usual[2]
     shares = [place / (count - 1) for place in range(1, count - 1)]
     exact = [first ** (1 - share) * last**share if log else first + (last - first) * share for share in shares]
     inner = [round(value) for value in exact] if kind.integer else _rounded(exact, first, last)

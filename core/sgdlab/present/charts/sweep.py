@@ -49,7 +49,7 @@ def clicked(sweep: Sweep, click: dict[str, Any]) -> Place:
 def sweep_frames(sweep: Sweep, places: Sequence[Place], guides: Sequence[Guide] = ()) -> list[list[Figure]]:
     """For each of these cells of a one-setting sweep: the scores with a cursor on it, and its curve by the best."""
     scores, scale, best = sweep_figure(sweep, guides), Scale(*next(iter(sweep.over.items()))), sweep.best
-    view = ViewSettings(summary=sweep.grid.experiment.view.summary, log_x=sweep.grid.experiment.view.log_x)
+    view = ViewSettings(summary=sweep.grid.summary, log_x=sweep.grid.experiment.view.log_x)
     beside = [Series("Best", _GOLD, sweep.curves[best.place])] if best else []
     frames = []
     for place in places:
@@ -70,7 +70,8 @@ def sweep_frames(sweep: Sweep, places: Sequence[Place], guides: Sequence[Guide] 
 
 def _score_range(sweep: Sweep) -> tuple[float, float]:
     """Scores close to divergence are left out, or they would flatten all the rest; noise is not blown up."""
-    finite = sweep.scores[np.isfinite(sweep.scores)]
+    scores = np.append(sweep.scores, [] if is_heat_map(sweep) else sweep.minimiser_scores)
+    finite = scores[np.isfinite(scores)]
     if not len(finite):
         return 1.0, 10.0
     low = float(finite.min())
@@ -105,6 +106,10 @@ def _lines(sweep: Sweep, guides: Sequence[Guide]) -> Figure:
         line = style.line(x, np.where(np.isfinite(y), y, np.nan), label, colour, 2)
         line |= {"mode": "lines+markers", "marker": {"size": 6}, "showlegend": bool(second)}
         lines.append(line | {"text": [scale.texts[k] for k in order], "hovertemplate": _hover("%{y:.4~g}", "%{text}")})
+        if sweep.grid.scores_minimiser:
+            exact = sweep.minimiser_scores.reshape(heights.shape)[order, column]
+            dotted = style.line(x, exact, "The minimiser", colour if second else _PINK, 2, "dot")
+            lines.append(lines[-1] | dotted | {"mode": "lines", "showlegend": column == 0})
         if sweep.grid.seeds > 1 and not second and (known := np.isfinite(y)).any():
             edges = np.minimum(np.concatenate([low[known, 0], high[known, 0][::-1]]), ends[1])
             band = style.line(np.concatenate([x[known], x[known][::-1]]), edges, "", colour, 0)

@@ -9,7 +9,7 @@ from sgdlab.arrays import Floats
 from sgdlab.present.charts import style
 from sgdlab.present.charts.ticks import powers_of_ten
 from sgdlab.present.sweep_report import value_text
-from sgdlab.settings.sweep import SWEEPABLE, Points
+from sgdlab.settings.sweep import SWEEPABLE, Points, is_amount
 
 _MOST_UNEVEN = 20  # the widest gap between neighbours over the narrowest
 
@@ -19,10 +19,10 @@ class Scale:
 
     def __init__(self, name: str, values: Points) -> None:
         self.name, self.texts = name, [value_text(name, value) for value in values]
-        self.values = np.array(values, float)
+        self.values = np.array([value if is_amount(value) else np.nan for value in values], float)
         distinct = np.unique(self.values)
         linear, log = _unevenness(distinct), _unevenness(np.log(distinct)) if distinct[0] > 0 else np.inf
-        self.listed = None in values or min(linear, log) > _MOST_UNEVEN
+        self.listed = not all(map(is_amount, values)) or min(linear, log) > _MOST_UNEVEN
         self.log = bool(not self.listed and log < linear)
         self.positions: Floats = np.arange(len(values), dtype=float) if self.listed else self.values
 

@@ -13,7 +13,7 @@ from sgdlab.problems.problem import Problem
 from sgdlab.schema.kinds import Choice
 from sgdlab.settings import Experiment, ProblemSettings
 from sgdlab.settings.sweep import SCORES, SWEEPABLE, Points
-from sgdlab.studies.comparison import points_for
+from sgdlab.studies.comparison import points_for, shown
 from sgdlab.studies.repeats import distinct_seeds
 from sgdlab.wording import brief
 
@@ -59,6 +59,10 @@ class Grid:
         self.shape = tuple(map(len, self.over.values()))
         self.seeds = distinct_seeds(experiment.method, experiment.run)
         self.of_problem = [name for name in self.over if name in _PROBLEM]
+        #: A cost is read off the curve that the Playground draws, which with theory on is the mean.
+        self.summary = (shown(experiment.view) if score == "cost" else experiment.view).summary
+        #: A run that stops early can predict well on a problem whose minimiser does not, so both are scored.
+        self.scores_minimiser = score == "holdout_loss" and bool(self.of_problem)
         if (runs := math.prod(self.shape) * self.seeds) > MOST_RUNS:
             raise InputError(
                 f"This sweep has {runs:,} runs, and the limit is {MOST_RUNS:,}: use fewer values or seeds."
@@ -107,7 +111,7 @@ class Grid:
             work += count * (problems * problem_work(n, d) + cells * self.seeds * run_work(n, d, epochs, points))
             runs = self.seeds * 8 * (points * ((1 + averaged) * d + 12) + 500) + 8 * n
             data = 8 * (n + 1000 + min(n, d)) * (d + 5) if self.of_problem else 0
-            kept += count * cells * (16 * self.seeds + 200 + (runs + data if self.curves else 0))
+            kept += count * cells * (16 * self.seeds + 264 + (runs + data if self.curves else 0))
             passing = max(passing, runs + data)
         return work, int(kept + 2 * passing)
 

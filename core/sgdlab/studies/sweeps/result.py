@@ -8,8 +8,8 @@ from numpy.typing import NDArray
 from sgdlab.arrays import Floats
 from sgdlab.engine.status import Status
 from sgdlab.errors import InputError
-from sgdlab.settings.sweep import SWEEPABLE
-from sgdlab.studies.repeats import Repeats, Spread, spread
+from sgdlab.settings.sweep import SWEEPABLE, Points
+from sgdlab.studies.repeats import Repeats, Spread
 from sgdlab.studies.sweeps.grid import Grid, Place
 
 if TYPE_CHECKING:
@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 
 STATUSES = ("pending", "refused", *map(str, Status))
 PENDING, REFUSED, DIVERGED = map(STATUSES.index, ("pending", "refused", "diverged"))
+_ALIKE = 1.1  # two held-out losses within this ratio tell the same story
 
 
 class Cell(NamedTuple):
@@ -29,12 +30,13 @@ class Cell(NamedTuple):
 class Sweep:
     """Arrays have one axis for each swept setting, in the order of `over`.
 
-    over       the values of each swept setting
-    scores     the median over seeds: infinite if it diverged or missed the accuracy, NaN if it did not run
-    band       the same with its 10% and 90% quantiles
-    by_seed    every seed's score, along one more axis
-    diverged   how many seeds diverged
-    refusals   why each cell that cannot run was refused, by place
+    over               the values of each swept setting
+    scores             of the median curve: infinite if it diverged or missed the accuracy, NaN if it did not run
+    band               the same, and of the curve's 10% and 90% quantiles over seeds
+    by_seed            every seed's score, along one more axis
+    minimiser_scores   the held-out loss of each problem's minimiser, where problems are compared by it; else NaN
+    diverged           how many seeds diverged
+    refusals           why each cell that cannot run was refused, by place
     """
 
     def __init__(
@@ -42,12 +44,14 @@ class Sweep:
         grid: Grid,
         by_seed: Floats,
         statuses: NDArray[np.int8],
+        bands: Floats,
+        minimiser_scores: Floats,
         refusals: dict[Place, str],
         curves: dict[Place, Repeats],
     ) -> None:
         self.grid, self.over, self.by_seed, self.refusals, self.curves = grid, grid.over, by_seed, refusals, curves
-        self._statuses = statuses
-        self.band: Spread = spread(np.moveaxis(by_seed, -1, 0), grid.experiment.view.summary)
+        self._statuses, self.minimiser_scores = statuses, minimiser_scores
+        self.band = Spread._make(np.moveaxis(bands, -1, 0))
         self.scores: Floats = self.band.centre
         self.diverged = (statuses == DIVERGED).sum(axis=-1)
         self.pending, self.refused = statuses[..., 0] == PENDING, statuses[..., 0] == REFUSED
@@ -64,13 +68,25 @@ class Sweep:
     @property
     def best(self) -> Cell | None:
         """The first cell with the lowest score; None if no score is finite."""
-        lowest = _lowest(self.scores)
-        return None if lowest is None else self.cell(tuple(map(int, np.unravel_index(lowest, self.scores.shape))))
+        place = _lowest(self.scores)
+        return None if place is None else self.cell(place)
+
+    @property
+    def best_minimiser(self) -> Cell | None:
+        """The first cell whose minimiser has the lowest held-out loss, with that loss as its score."""
+        place = _lowest(self.minimiser_scores)
+        return None if place is None else self.cell(place)._replace(score=float(self.minimiser_scores[place]))
+
+    @property
+    def disagrees(self) -> bool:
+        """Whether the best cell for the runs is clearly not the best for the minimiser, or has no minimiser."""
+        best, exact = self.best, self.best_minimiser
+        return bool(best and exact and not self.minimiser_scores[best.place] <= _ALIKE * exact.score)
 
     def best_of_each(self) -> list[Cell | None]:
         """For each value of the second setting, the cell with the best value of the first."""
         lowest = map(_lowest, self.scores.T)
-        return [None if first is None else self.cell((first, second)) for second, first in enumerate(lowest)]
+        return [None if first is None else self.cell((*first, second)) for second, first in enumerate(lowest)]
 
     def table(self) -> pd.DataFrame:
         """One row for each cell and seed."""
@@ -83,9 +99,10 @@ class Sweep:
         if cell := self.best:
             best[cell.place] = True
         columns = {
-            name: np.array(values, int if SWEEPABLE[name].integer else float)[index]
-            for (name, values), index in zip(self.over.items(), places, strict=True)
+            name: _column(name, values)[index] for (name, values), index in zip(self.over.items(), places, strict=True)
         }
+        of_cell = {"cell_epochs_to_accuracy": self.scores} if self.grid.score == "cost" else {}
+        of_cell |= {"minimiser_holdout_loss": self.minimiser_scores} if self.grid.scores_minimiser else {}
         return pd.DataFrame(
             columns
             | {
@@ -95,14 +112,23 @@ class Sweep:
                 "best": best[tuple(places)],
                 "reason": reasons[tuple(places)],
             }
+            | {name: values[tuple(places)] for name, values in of_cell.items()}
         )
 
     def __repr__(self) -> str:
         sizes = " × ".join(f"{len(values)} of {name}" for name, values in self.over.items())
         best = f"{self.grid.score} {cell.score:.3g} at {cell.values}" if (cell := self.best) else "none"
+        if self.disagrees and (exact := self.best_minimiser):
+            best += f"; but for the minimiser: {exact.score:.3g} at {exact.values}"
         return f"Sweep({sizes}; best: {best})"
 
 
-def _lowest(scores: Floats) -> int | None:
+def _lowest(scores: Floats) -> Place | None:
     finite = np.isfinite(scores)
-    return int(np.where(finite, scores, np.inf).argmin()) if finite.any() else None
+    lowest = np.unravel_index(np.where(finite, scores, np.inf).argmin(), scores.shape)
+    return tuple(map(int, lowest)) if finite.any() else None
+
+
+def _column(name: str, values: Points) -> NDArray[Any]:
+    symbolic = any(isinstance(value, str) for value in values)
+    return np.array(values, object if symbolic else int if SWEEPABLE[name].integer else float)

@@ -1,10 +1,12 @@
 """Running the cells of a grid, a slice of time at a go."""
 
 import collections
+import contextlib
 import itertools
 import math
 import threading
 import time
+import weakref
 from collections.abc import Callable, Iterable
 from typing import Any, NamedTuple
 
@@ -12,7 +14,6 @@ import numpy as np
 
 from sgdlab.arrays import Floats
 from sgdlab.engine.plan import Plan
-from sgdlab.engine.status import Status
 from sgdlab.errors import InputError
 from sgdlab.interrupts import interruptible
 from sgdlab.jobs.source import Source
@@ -21,7 +22,7 @@ from sgdlab.lazy import lazy
 from sgdlab.problems.metrics import measure
 from sgdlab.problems.problem import Problem
 from sgdlab.settings import Method
-from sgdlab.studies.repeats import Repeats, RepeatTask
+from sgdlab.studies.repeats import Repeats, RepeatTask, spread
 from sgdlab.studies.sweeps.grid import Grid, Place, Size
 from sgdlab.studies.sweeps.result import PENDING, REFUSED, STATUSES, Sweep
 
@@ -34,6 +35,8 @@ class Outcome(NamedTuple):
     scores: Floats | float
     statuses: list[int] | int  # places in STATUSES
     refusal: str = ""
+    band: tuple[float, float, float] = (math.nan, math.nan, math.nan)  # the cell's score, and its range over seeds
+    minimiser_score: float = math.nan
 
 
 class _End:
@@ -60,6 +63,8 @@ class SweepTask:
         self._total, self._wanted = len(self._waiting), [(grid.metric, False)]
         self._scores = np.full((*grid.shape, grid.seeds), np.nan)
         self._statuses = np.full(self._scores.shape, PENDING, np.int8)
+        self._bands, self._minimiser_scores = np.full((*grid.shape, 3), np.nan), np.full(grid.shape, np.nan)
+        self._minimiser_score_of = weakref.WeakKeyDictionary[Problem, float]()
         self._refusals: dict[Place, str] = {}
         self._curves: dict[Place, Repeats] = {}
         self._begun: dict[Place, RepeatTask] = {}
@@ -108,20 +113,23 @@ class SweepTask:
     def record(self, place: Place, outcome: Outcome) -> None:
         with self._recording:
             self._scores[place], self._statuses[place] = outcome.scores, outcome.statuses
+            self._bands[place], self._minimiser_scores[place] = outcome.band, outcome.minimiser_score
             if outcome.refusal:
                 self._refusals[place] = outcome.refusal
             self._begun.pop(place, None)
             self._ended += 1
 
     def outcome(self, place: Place) -> Outcome:
-        return Outcome(self._scores[place], self._statuses[place].tolist(), self._refusals.get(place, ""))
+        seeds, refusal = (self._scores[place], self._statuses[place].tolist()), self._refusals.get(place, "")
+        return Outcome(*seeds, refusal, tuple(self._bands[place]), self._minimiser_scores[place])
 
     def result(self) -> Sweep:
         """All that is ready so far."""
         with self._recording:
             return Sweep(
-                self.grid, self._scores.copy(), self._statuses.copy(), dict(self._refusals), dict(self._curves)
-            )
+                self.grid, self._scores.copy(), self._statuses.copy(), self._bands.copy(),
+                self._minimiser_scores.copy(), dict(self._refusals), dict(self._curves),
+            )  # fmt: skip
 
     def _advance_cell(self, end: _End, deadline: float) -> bool:
         """Whether there was a cell to work on."""
@@ -162,6 +170,9 @@ class SweepTask:
             with interruptible():
                 problem = self._make_problem(changes)
                 measure(problem, self.grid.metric, np.zeros((1, problem.d)))  # refuse before running, not after
+                if self.grid.scores_minimiser:
+                    with contextlib.suppress(InputError):  # there may be none, and the runs still have their scores
+                        self._minimiser_score_of[problem] = measure(problem, self.grid.metric, problem.w_star[None])[0]
         except InputError as error:
             return str(error)
         return problem
@@ -175,15 +186,16 @@ class SweepTask:
         return Source(experiment.problem.replace(**changes), experiment.run.seed, source).problem
 
     def _score(self, place: Place, repeats: Repeats) -> Outcome:
-        grid, statuses = self.grid, [run.status for run in repeats.runs]
+        grid, statuses = self.grid, [STATUSES.index(run.status) for run in repeats.runs]
         if grid.curves:
             self._curves[place] = repeats
         if grid.score == "cost":
-            scores = repeats.epochs_to(grid.experiment.view.accuracy)
-            scores[[status is Status.DIVERGED for status in statuses]] = math.inf
+            accuracy = grid.experiment.view.accuracy
+            scores, band = repeats.epochs_to(accuracy), repeats.epochs_to_stay(accuracy, grid.summary)
         else:
             scores = repeats.finals(grid.metric)
-        return Outcome(scores, [STATUSES.index(status) for status in statuses])
+            band = spread(scores, grid.summary)
+        return Outcome(scores, statuses, "", band, self._minimiser_score_of.get(repeats.problem, math.nan))
 
 
 def run_cells(grid: Grid, places: list[Place]) -> list[Outcome]:

@@ -2,6 +2,8 @@
 
 from typing import Any
 
+import streamlit as st
+
 from sgdlab.jobs.source import Source
 from sgdlab.settings import Experiment
 from sgdlab.settings.sweep import SWEEPABLE, SweepSettings
@@ -13,6 +15,7 @@ from sgdlab.ui.state import State
 from sgdlab.ui.work import work_on
 
 _REDUCE = "the number of values, the epochs, seeds, n or d"
+_LAST_SWEEP = "tune-last-sweep"
 
 
 def afresh(axis: str, name: str) -> dict[str, Any]:
@@ -41,6 +44,16 @@ def grid_of(state: State, settings: SweepSettings) -> Grid:
     if "step_scale" in over:
         experiment = experiment.replace(step=None)
     return Grid(experiment, over, settings.sweep_score, state.table, curves=len(over) == 1)
+
+
+def forget_stale_pick(state: State, settings: SweepSettings, grid: Grid) -> None:
+    """A picked value belongs to one sweep. Any other sweep starts from its own best."""
+    experiment = grid.experiment
+    sweep = (experiment.problem, experiment.method, experiment.run, experiment.view.accuracy, grid.over, grid.score)
+    before, st.session_state[_LAST_SWEEP] = st.session_state.get(_LAST_SWEEP, sweep), sweep
+    if sweep != before and (settings.sweep_x_at, settings.sweep_y_at) != (None, None):
+        state.update(sweep_x_at=None, sweep_y_at=None)
+        st.rerun()
 
 
 def task_of(state: State, grid: Grid) -> SweepTask:

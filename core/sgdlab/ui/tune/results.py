@@ -49,10 +49,10 @@ def results(state: State, settings: SweepSettings, task: SweepTask) -> None:
     with st.container(horizontal=True, vertical_alignment="bottom"):
         if len(sweep.over) == 2:
             _pickers(state, settings, sweep, chosen)
-        st.button(
-            "Open in the Playground", key="open-cell", on_click=_open, args=(state, sweep.grid, chosen),
-            help=f"With {text.plain(words.values_text(sweep.grid.values(chosen)))}. A click on a score opens it too.",
-        )  # fmt: skip
+        label = f"Open in the Playground: {text.plain(words.values_text(sweep.grid.values(chosen)))}"
+        if st.button(label, key="open-cell", help="A click on a score opens it too."):
+            _open(state, sweep.grid, chosen)  # not a callback, whose cell would date from before the slider's last move
+            st.rerun()
         st.download_button(
             "Download CSV", lambda: to_csv(sweep.table()), "sgdlab-sweep.csv", "text/csv", key="sweep-csv",
             help="One row for each value and seed.", on_click="ignore", disabled=not task.done,
