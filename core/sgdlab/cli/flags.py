@@ -46,6 +46,15 @@ def given(args: argparse.Namespace, declared: Mapping[str, Setting]) -> dict[str
     return {name: declared[name].parse(name, str(value)) for name, value in typed.items()}
 
 
+def spelled(values: Mapping[str, Any]) -> str:
+    """The flags that give settings these values."""
+    words = []
+    for name, value in values.items():
+        flag = f"--{'no-' * (value is False)}{name.replace('_', '-')}"
+        words += [flag] if isinstance(value, bool) else [flag, SETTINGS[name].write(value)]
+    return " ".join(words)
+
+
 def experiment_of(args: argparse.Namespace) -> tuple[Experiment, Table | None]:
     """A flag that does not apply is refused. A saved setting that a flag puts out of use is only mentioned."""
     saved = _read_experiment(args.experiment) if args.experiment is not None else Experiment()

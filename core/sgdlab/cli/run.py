@@ -11,7 +11,7 @@ from sgdlab.settings.files import to_json
 if TYPE_CHECKING:
     from sgdlab.studies.comparison import Comparison
 
-_CONSTANTS = ("n", "d", "lam", "L", "L_max", "mu", "kappa", "t_star")
+_CONSTANTS = ("n", "d", "lam", "L", "L_max", "mu", "kappa")
 _AT_OPTIMUM = ("sigma2", "f_star", "certificate")
 
 
@@ -64,12 +64,12 @@ def _summary(comparison: Comparison) -> list[str]:
         *data.report,
         *filter(None, [data.credit]),
         "",
-        *output.aligned(report.constants(comparison.problem)),
+        *output.aligned(report.constants(comparison.problem, comparison.plan)),
         "",
         *output.aligned([report.header(comparison), *map(report.cells, rows)]),
         "",
-        *report.findings(comparison, rows),
-        *report.troubles(comparison),
+        *report.findings(comparison, rows, flags.spelled),
+        *report.troubles(comparison, flags.spelled),
         *report.theorems(comparison),
     ]
 
@@ -80,12 +80,18 @@ def _document(comparison: Comparison) -> dict[str, Any]:
     problem, view, rows = comparison.problem, comparison.view, report.rows(comparison)
     solved = "gap" not in comparison.unmeasurable
     metrics = [name for name in ("objective", "gap", view.left, view.right) if name not in comparison.unmeasurable]
+
+    def of_method(plan: Any) -> dict[str, Any]:
+        return {"smoothness": plan and plan.smoothness, "t_star": plan and report.t_star(plan)}
+
     methods = [
         {
             "label": row.label,
             "status": row.status,
             "final_gap": row.final_gap and row.final_gap.centre,
             "epochs_to_target": row.epochs_to_target and row.epochs_to_target.centre,
+            "finals": {name: final and final.centre for name, final in row.finals.items()},
+            **of_method(outcome.repeats and outcome.repeats.plan),
             "runs": [
                 {"seed": run.seed, "status": run.status, "iteration": run.iteration[-1], "cost": run.cost[-1]}
                 | {name: run.metric(name)[-1] for name in metrics}
@@ -97,11 +103,12 @@ def _document(comparison: Comparison) -> dict[str, Any]:
     ]
     return {
         "problem": {name: getattr(problem, name) for name in ("model", *_CONSTANTS)}
+        | of_method(comparison.plan)
         | {name: getattr(problem, name) if solved else None for name in _AT_OPTIMUM},
         "report": problem.data.report,
         "methods": methods,
-        "findings": report.findings(comparison, rows),
-        "troubles": report.troubles(comparison),
+        "findings": report.findings(comparison, rows, flags.spelled),
+        "troubles": report.troubles(comparison, flags.spelled),
         "theorems": report.theorems(comparison),
         "experiment": json.loads(to_json(comparison.experiment)),
     }

@@ -1,23 +1,34 @@
 """A comparison in words and numbers, for the page and the command line alike."""
 
 import math
+from collections.abc import Iterator
 from typing import NamedTuple
 
-import numpy as np
-
+from sgdlab.engine.plan import Plan
 from sgdlab.engine.status import Status
 from sgdlab.errors import InputError
-from sgdlab.problems.problem import Problem
+from sgdlab.present import advice
+from sgdlab.present.advice import Spelling, as_controls
+from sgdlab.problems.problem import Problem, switch_time
+from sgdlab.settings.run import METRICS
 from sgdlab.studies.comparison import Comparison, Outcome
 from sgdlab.studies.repeats import Repeats, Spread, spread
 from sgdlab.wording import number
 
+_LIKE_THE_GAP = ("distance", "squared_distance")  # they rank methods much as the gap does, so they get no column
+
 
 class Row(NamedTuple):
+    """A value is None for a method that cannot run, or has not ended."""
+
     label: str
-    final_gap: Spread | None
+    finals: dict[str, Spread | None]  # by metric
     epochs_to_target: Spread | None
     status: str
+
+    @property
+    def final_gap(self) -> Spread | None:
+        return self.finals.get("gap")
 
 
 def spread_text(values: Spread | None, never: str = "∞") -> str:
@@ -33,29 +44,46 @@ def rows(comparison: Comparison) -> list[Row]:
 
 
 def _row(comparison: Comparison, outcome: Outcome) -> Row:
-    repeats, view = outcome.repeats, comparison.view
+    repeats, view, metrics = outcome.repeats, comparison.view, _tabled(comparison)
     if repeats is None:
-        return Row(outcome.label, None, None, "cannot run")
+        return Row(outcome.label, dict.fromkeys(metrics), None, "cannot run")
     single = len(repeats.runs) == 1
     status = ", ".join(status if single else f"{count} {status}" for status, count in repeats.statuses.items())
-    if "gap" in comparison.unmeasurable:
-        return Row(outcome.label, None, None, status)
-    costs = repeats.epochs_to_stay(view.accuracy, view.summary)
-    return Row(outcome.label, spread(repeats.finals(), view.summary), costs, status)
+    if Status.RUNNING in repeats.statuses:
+        return Row(outcome.label, dict.fromkeys(metrics), None, "unfinished" if repeats.cost[-1] else "not started")
+    costs = repeats.epochs_to_stay(view.accuracy, view.summary) if "gap" in metrics else None
+    return Row(outcome.label, {name: spread(repeats.finals(name), view.summary) for name in metrics}, costs, status)
+
+
+def _tabled(comparison: Comparison) -> list[str]:
+    """The gap, or the objective where there is no minimiser; then what the charts show."""
+    view, lacking = comparison.view, comparison.unmeasurable
+    metrics = dict.fromkeys(("objective" if "gap" in lacking else "gap", view.left, view.right))
+    return [name for name in metrics if name not in (*lacking, *_LIKE_THE_GAP)]
 
 
 def header(comparison: Comparison) -> list[str]:
     view, seeds = comparison.view, comparison.experiment.run.repeats
+    first, *rest = _tabled(comparison)
     over = f": {view.summary} (10–90%)" if seeds > 1 else ""
-    return ["Method", f"Final gap{over}", f"Epochs to a gap of {number(view.accuracy)}", "Status"]
+    cost = [f"Epochs to a gap of {number(view.accuracy)}"] if first == "gap" else []
+    return ["Method", f"Final {first}{over}", *cost, *(METRICS[name] for name in rest), "Status"]
 
 
 def cells(row: Row) -> list[str]:
-    return [row.label, spread_text(row.final_gap), spread_text(row.epochs_to_target, "not reached"), row.status]
+    first, *rest = map(spread_text, row.finals.values())
+    cost = [spread_text(row.epochs_to_target, "not reached")] if "gap" in row.finals else []
+    return [row.label, first, *cost, *rest, row.status]
 
 
-def constants(problem: Problem) -> list[tuple[str, str, str]]:
-    """Symbol, value and meaning."""
+def t_star(plan: Plan) -> float:
+    """Where this method's step switches, or would under the switch schedule."""
+    return switch_time(plan.smoothness, plan.problem.mu)
+
+
+def constants(problem: Problem, plan: Plan | None = None) -> list[tuple[str, str, str]]:
+    """Symbol, value and meaning. 𝓛 and t* are those of the method that `plan` runs."""
+    switch = t_star(plan) if plan else problem.t_star
     listed = [
         ("n × d", f"{problem.n:,} × {problem.d:,}", "rows and features"),
         ("λ", number(problem.lam), "regularisation"),
@@ -63,7 +91,8 @@ def constants(problem: Problem) -> list[tuple[str, str, str]]:
         ("L_max", number(problem.L_max), "of the worst row"),
         ("μ", number(problem.mu), "strong convexity"),
         ("κ", number(problem.kappa), "L_max / μ"),
-        ("t*", f"{problem.t_star:,}" if problem.t_star < 1e9 else number(problem.t_star), "4⌈κ⌉"),
+        *([("𝓛", number(plan.smoothness), "this method's smoothness")] if plan else []),
+        ("t*", f"{switch:,}" if switch < 1e9 else number(switch), "4⌈𝓛/μ⌉" if plan else "4⌈κ⌉, for single rows"),
     ]
     try:
         return [
@@ -76,34 +105,47 @@ def constants(problem: Problem) -> list[tuple[str, str, str]]:
         return [*listed, ("f*", "none", "no minimiser")]
 
 
-def troubles(comparison: Comparison) -> list[str]:
-    """What could not be run or measured, and what diverged."""
+def troubles(comparison: Comparison, spell: Spelling = as_controls) -> list[str]:
+    """What could not be run or measured, and what diverged. `spell` names the settings to change."""
     sentences = list(comparison.unmeasurable.values())
-    for outcome in comparison.outcomes:
+    for outcome in _distinct(comparison):
         if outcome.repeats is None:
             sentences.append(f"“{outcome.label}” cannot run. {outcome.refusal}")
         elif outcome.repeats.diverged:
-            sentences.append(f"“{outcome.label}” {_divergence(outcome.repeats)}")
+            sentences.append(f"“{outcome.label}” {advice.on_divergence(outcome.repeats).text(spell)}")
     return list(dict.fromkeys(sentences))
 
 
-def findings(comparison: Comparison, table: list[Row]) -> list[str]:
-    """Who ended lowest, what stopped early, and any t* that the run never reaches."""
-    sentences = _lowest(comparison, table)
-    for outcome in comparison.outcomes:
-        if (repeats := outcome.repeats) is None:
-            continue
-        plan, run = repeats.plan, repeats.runs[0]
-        if plan.t_star is not None and plan.t_star >= plan.steps:
-            sentences.append(
-                f"t* = {plan.t_star:,} lies beyond the run's {plan.steps:,} steps, so the step never switches: "
-                "raise λ or the epochs."
-            )
-        if plan.method.algorithm == "sps" and (run.step == plan.step_sizes(0, 1)).all():
-            sentences.append("The cap set every Polyak step shown: raise Polyak's c or the step scale to see it adapt.")
-        if len(repeats.runs) == 1 and run.status in (Status.CONVERGED, Status.STALLED):
-            sentences.append(f"“{outcome.label}” {run.status} after {number(run.epochs[-1])} epochs.")
-    return list(dict.fromkeys(sentences))
+def findings(comparison: Comparison, table: list[Row], spell: Spelling = as_controls) -> list[str]:
+    """Who ended lowest, then what there is to say of each method."""
+    distinct = _distinct(comparison)
+    labels = {outcome.label for outcome in distinct}
+    sentences = _lowest(comparison, [row for row in table if row.label in labels])
+    for outcome in distinct:
+        if outcome.repeats and Status.RUNNING not in outcome.repeats.statuses:
+            sentences += [f"“{outcome.label}” {remark}" for remark in _remarks(comparison, outcome.repeats, spell)]
+    return sentences
+
+
+def _distinct(comparison: Comparison) -> list[Outcome]:
+    """Each method once: a fresh pin is the current method itself."""
+    methods = [outcome.method for outcome in comparison.outcomes]
+    return [outcome for place, outcome in enumerate(comparison.outcomes) if outcome.method not in methods[:place]]
+
+
+def _remarks(comparison: Comparison, repeats: Repeats, spell: Spelling) -> Iterator[str]:
+    plan, run = repeats.plan, repeats.runs[0]
+    if len(repeats.runs) == 1 and run.status in (Status.CONVERGED, Status.STALLED):
+        yield f"{run.status} after {number(run.epochs[-1])} epochs."
+    if "gap" not in comparison.unmeasurable and (
+        poor := advice.on_progress(repeats, comparison.experiment.problem, comparison.view.summary)
+    ):
+        yield poor.text(spell)
+    if plan.t_star is not None and plan.t_star >= plan.steps:
+        beyond = f"t* = {plan.t_star:,} lies beyond the run's {plan.steps:,} steps"
+        yield f"never switches its step: {beyond}. Raise λ or the epochs."
+    if "polyak_c" in plan.method.parts.settings and (run.step == plan.step_sizes(0, 1)).all():
+        yield "took its cap at every step shown: raise Polyak's c or the step scale to see it adapt."
 
 
 def theorems(comparison: Comparison) -> list[str]:
@@ -128,34 +170,16 @@ def theorems(comparison: Comparison) -> list[str]:
 
 
 def _lowest(comparison: Comparison, table: list[Row]) -> list[str]:
-    gaps = {row.label: row.final_gap.centre for row in table if row.final_gap and row.final_gap.centre < math.inf}
-    if not gaps:
+    metric = _tabled(comparison)[0]
+    ends = {row.label: end.centre for row in table if (end := row.finals[metric]) and end.centre < math.inf}
+    if not ends:
         return []
-    best, *rest = sorted(gaps, key=gaps.__getitem__)
-    exact = [label for label, gap in gaps.items() if gap <= comparison.problem.gap_floor * 1.001]
-    if exact:
+    best, *rest = sorted(ends, key=ends.__getitem__)
+    if metric == "gap" and (exact := [name for name in ends if ends[name] <= comparison.problem.gap_floor * 1.001]):
         return [" and ".join(f"“{label}”" for label in exact) + " reached the optimum, to rounding error."]
+    at = f"at {'a gap' if metric == 'gap' else 'an objective'} of {number(ends[best])}"
     if not rest:
-        return [f"“{best}” ends at a gap of {number(gaps[best])}."]
-    ratio = gaps[rest[0]] / gaps[best]
+        return [f"“{best}” ends {at}."]
+    ratio = ends[rest[0]] / max(ends[best], 1e-300)
     margin = "about level with" if ratio < 1.1 else f"{number(float(f'{ratio:.2g}'))} times lower than"
-    return [f"“{best}” ends lowest, at a gap of {number(gaps[best])}: {margin} “{rest[0]}”."]
-
-
-def _divergence(repeats: Repeats) -> str:
-    plan, method = repeats.plan, repeats.method
-    first = min(run.final_cost for run in repeats.runs if run.status is Status.DIVERGED)
-    seeds = f"in {repeats.diverged} of {len(repeats.runs)} seeds, first " if len(repeats.runs) > 1 else ""
-    causes = []
-    safe, name = (1 / plan.smoothness, "1/L") if plan.full_batch else (1 / (2 * plan.smoothness), "1/(2𝓛)")
-    if not plan.full_batch and plan.smoothness == plan.problem.L_max:
-        name = "1/(2L_max)"
-    ratio = float(np.max(plan.step_sizes(0, 1))) / safe
-    if ratio > 1.01:
-        causes.append(f"the step is {number(ratio)}× the {name} that theory allows")
-    if method.momentum == 1 and method.momentum_form != "damped":
-        causes.append("momentum 1 never forgets a move")
-    elif method.momentum and method.momentum_form != "damped":
-        causes.append(f"momentum {method.momentum:g} makes steps up to {number(1 / (1 - method.momentum))}× longer")
-    cause = ": " + ", and ".join(causes) if causes else ""
-    return f"diverged {seeds}in epoch {math.ceil(first / plan.problem.n):,}{cause}."
+    return [f"“{best}” ends lowest, {at}: {margin} “{rest[0]}”."]

@@ -40,6 +40,12 @@ class Comparison:
     bounds: list[theory.Bound]  # for the current method
     expectation: theory.Expectation | str | None  # the exact curve, or why there is none
 
+    @property
+    def plan(self) -> Plan | None:
+        """The current method's, if it can run."""
+        repeats = self.outcomes[0].repeats
+        return repeats.plan if repeats else None
+
 
 def compare(experiment: Experiment, table: Table | None = None, threads: int = CORES) -> Comparison:
     """Run all that an experiment shows. One made on a file of your own needs that file, as `table`."""
@@ -145,6 +151,7 @@ class ComparisonTask:
         metrics = dict.fromkeys(("gap", view.left, view.right))
         with interruptible():
             self._unmeasurable = {metric: reason for metric in metrics if (reason := self._why_not(metric))}
+            metrics |= {"objective": None} if "gap" in self._unmeasurable else {}  # it takes the gap's place
             _ = self.problem.L  # every report shows it, and finding it later would be work outside the task
         self._solved.set()
         kinds = (False, True) if view.raw or view.theory else (False,)

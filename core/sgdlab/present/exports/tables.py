@@ -59,7 +59,8 @@ def summary_table(comparison: Comparison) -> pd.DataFrame:
     records = []
     for place, (outcome, row) in enumerate(zip(comparison.outcomes, report.rows(comparison), strict=True)):
         record = {"method": row.label, "pin": place, "seeds": len(outcome.repeats.runs) if outcome.repeats else 0}
-        for name in ("final_gap", "epochs_to_target"):
-            record |= zip((name, f"{name}_q10", f"{name}_q90"), getattr(row, name) or [np.nan] * 3, strict=True)
+        values = {"final_gap": None, "epochs_to_target": row.epochs_to_target}
+        for name, value in (values | {f"final_{metric}": final for metric, final in row.finals.items()}).items():
+            record |= zip((name, f"{name}_q10", f"{name}_q90"), value or [np.nan] * 3, strict=True)
         records.append(record | {"target_gap": comparison.view.accuracy, "status": row.status})
     return pd.DataFrame(records)

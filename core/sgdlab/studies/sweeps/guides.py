@@ -1,12 +1,12 @@
 """What theory predicts for a sweep. A guide is given only where its conditions hold in every cell."""
 
+import contextlib
 from collections.abc import Callable
 from typing import NamedTuple
 
 from sgdlab import theory
 from sgdlab.engine.plan import Plan
 from sgdlab.errors import InputError
-from sgdlab.methods.schedules import default_step
 from sgdlab.problems.problem import Problem
 from sgdlab.settings import Method
 from sgdlab.settings.method import SEARCHES
@@ -40,16 +40,20 @@ def guides(grid: Grid, problem: Problem | None) -> list[Guide]:
     return found
 
 
-def _theory_step(grid: Grid, problem: Problem | None, name: str, methods: list[Method]) -> list[Guide]:
-    method = methods[0]
-    if not callable(default_step(method)) or method.schedule in SEARCHES or callable(method.schedule):
+def _default_step(grid: Grid, problem: Problem | None, name: str, methods: list[Method]) -> list[Guide]:
+    """It is called theory's only where a theorem gives it."""
+    if methods[0].schedule in SEARCHES or callable(methods[0].schedule):
         return []
-    if name == "step_scale":
-        steps = [1.0] * len(methods)
-    elif problem is None:
-        return []
-    else:
-        steps = [_first_step(grid, problem, method) for method in methods]
+    if problem is None:
+        note = "The default step is worked out anew for each problem."
+        return [Guide("Default step", name, [1.0] * len(methods), note)] if name == "step_scale" else []
+    steps = [1.0 if name == "step_scale" else _first_step(grid, problem, method) for method in methods]
+    rules = []
+    for method in methods:
+        with contextlib.suppress(InputError):  # a cell that cannot run
+            rules.append(_plan(grid, problem, method).step_rule)
+    if not all(rule.proven for rule in rules):
+        return [Guide("Default step", name, steps, "The default step is a rule of thumb: no theorem gives it here.")]
     without = " It takes no account of momentum." if any(method.momentum for method in methods) else ""
     return [Guide("Theory's step", name, steps, f"Theory's step is made for the worst case, not to be best.{without}")]
 
@@ -77,13 +81,17 @@ def _best_batch(grid: Grid, problem: Problem | None, name: str, methods: list[Me
     return [Guide("Theory's best batch", name, [batch] * len(methods), f"{note}, with the step chosen for that gap.")]
 
 
-def _first_step(grid: Grid, problem: Problem, method: Method) -> float:
+def _plan(grid: Grid, problem: Problem, method: Method) -> Plan:
     run = grid.experiment.run.replace(epochs=1e7)  # enough for any batch; the first step does not depend on it
-    return float(Plan(problem, method, run, 2).step_sizes(0, 1)[0])
+    return Plan(problem, method, run, 2)
+
+
+def _first_step(grid: Grid, problem: Problem, method: Method) -> float:
+    return float(_plan(grid, problem, method).step_sizes(0, 1)[0])
 
 
 _RULES: dict[str, tuple[Callable[[Grid, Problem | None, str, list[Method]], list[Guide]], ...]] = {
-    "step": (_theory_step, _stability),
-    "step_scale": (_theory_step, _stability),
+    "step": (_default_step, _stability),
+    "step_scale": (_default_step, _stability),
     "batch": (_best_batch,),
 }

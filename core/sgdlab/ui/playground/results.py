@@ -48,4 +48,6 @@ def details(comparison: Comparison) -> None:
         for part in (lines[:-1], lines[-1:]):  # apart, so that a slider has only its numbers typeset again
             st.markdown("\n\n".join(rf"$\displaystyle {line}$" for line in part))
     credit = text.small_print(problem.data.credit)
-    constants.html("<h3>Constants of the problem</h3>" + text.facts(report.constants(problem)) + credit)
+    constants.html(
+        "<h3>Constants of the problem</h3>" + text.facts(report.constants(problem, comparison.plan)) + credit
+    )
