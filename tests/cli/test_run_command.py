@@ -1,4 +1,5 @@
 import json
+import math
 import os
 import re
 import shlex
@@ -121,6 +122,53 @@ def test_a_bad_out_is_found_before_the_work(command, monkeypatch, out, words):
     Path("link.csv").symlink_to("cars.csv")
     assert words in command(f"run --data cars.csv --out {out}")[2]
     assert Path("cars.csv").read_bytes() == CARS.read_bytes()
+
+
+def test_a_write_that_fails_leaves_the_old_file_whole(command):
+    resource = pytest.importorskip("resource")
+    Path("c.csv").write_text("old")
+    assert command("run --n 50 --out warm.csv")[0] == 0
+    limits = resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (20_000, limits[1]))
+    try:
+        status, _, err = command("run --n 50 --out c.csv")
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+    assert (status, Path("c.csv").read_text()) == (2, "old") and "Cannot write 'c.csv'" in err
+    assert sorted(map(str, Path().iterdir())) == ["c.csv", "cars.csv", "warm.csv"]
+
+
+def test_a_replaced_file_keeps_its_link_and_its_permissions(command):
+    (old := Path("old.json")).touch(0o600)
+    Path("link.json").symlink_to(old)
+    Path("usual").touch()
+    assert command("run --n 50 --out link.json --out new.json")[0] == 0
+    assert Path("link.json").is_symlink() and old.read_text() == Path("new.json").read_text()
+    assert (old.stat().st_mode & 0o777, Path("new.json").stat().st_mode) == (0o600, Path("usual").stat().st_mode)
+
+
+@pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs a device that is always full")
+def test_a_full_stdout_is_one_sentence():
+    line = [sys.executable, "-m", "sgdlab.cli", "run", "--n", "50"]
+    with Path("/dev/full").open("w") as full:
+        done = subprocess.run(line, stdout=full, stderr=subprocess.PIPE, text=True)
+    assert (done.returncode, done.stderr.count("\n")) == (1, 1) and "No space left" in done.stderr
+
+
+def test_lam_follows_n_and_t_star_follows_the_method(command):
+    document = strict(command("run --n 50 --lam 1/n --batch 16 --pin algorithm=sgd --json")[1])
+    problem, (current, pin) = document["problem"], document["methods"]
+    assert problem["lam"] == 1 / 50
+    assert problem["smoothness"] == pytest.approx((15 * problem["L"] + problem["L_max"]) / 16)
+    assert problem["t_star"] == current["t_star"] == 4 * math.ceil(50 * problem["smoothness"])
+    assert pin["t_star"] == 4 * math.ceil(problem["kappa"])
+
+
+def test_advice_comes_as_flags_that_work(command):
+    line = "run --dataset breast-cancer --model ridge --algorithm heavy-ball --no-standardize"
+    [flags] = re.findall(r"above its start: .* Set (.*)\.", command(line)[1])
+    status, out, _ = command(f"{line} {flags} --json")
+    assert status == 0 and strict(out)["methods"][0]["final_gap"] < 0.01
 
 
 def test_the_documented_examples_run(command):

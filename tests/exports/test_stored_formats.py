@@ -14,6 +14,7 @@ import sgdlab
 from sgdlab import Experiment, InputError, Method, Pin
 from sgdlab.data.files import read_file
 from sgdlab.settings import OPENING, SETTINGS, files, links
+from sgdlab.settings.sweep import SweepSettings
 
 SAMPLES = Path(__file__).parent / "samples"
 DOCS = (Path(__file__).parents[2] / "docs" / "formats.md").read_text()
@@ -25,7 +26,10 @@ FINAL_GAPS = {
         [0.004687515525717793, 0.055253290259693166, 0.006408262929658758],
     ],
     "own-file": [[0.0010125212045443684]],
+    "version-2": [[3833.4567852252594], [10049.79328775341], [190923224.4764058]],
 }
+#: Every 40th gap, counted from the end, as the last release that wrote version 1 gave them.
+GAPS_OF_VERSION_1 = json.loads((SAMPLES / "gaps-of-version-1.json").read_text())
 
 
 def sample(name):
@@ -41,6 +45,36 @@ def test_samples_still_open_and_give_their_results(name):
         assert outcome.repeats.finals() == pytest.approx(gaps, rel=1e-7)
 
 
+@pytest.mark.parametrize("name", GAPS_OF_VERSION_1)
+def test_version_1_keeps_its_curves_where_a_default_has_changed(name):
+    experiment, link = sample(name), links.from_query((SAMPLES / f"{name}.link").read_text().strip())
+    assert (link.experiment, link.ignored) == (experiment, [])
+    assert links.from_query(links.to_query(experiment)).experiment == experiment
+    assert files.from_json(files.to_json(experiment)) == experiment
+    outcomes = sgdlab.compare(experiment, read_file(SAMPLES / "rare.svm")).outcomes
+    for outcome, gaps in zip(outcomes, GAPS_OF_VERSION_1[name], strict=True):
+        assert outcome.repeats.runs[0].gap[::-40][::-1] == pytest.approx(gaps, rel=1e-7)
+
+
+def test_a_tune_link_of_version_1_keeps_its_sweep():
+    query = (
+        "dataset=penguins&algorithm=sps&epochs=2&sweep_x=lam&sweep_x_from=0&sweep_x_to=1&sweep_x_count=3"
+        "&sweep_y=step_scale&sweep_y_count=2"
+    )
+    old, new = (links.from_query(version + query, [SweepSettings]) for version in ("v=1&", ""))
+    over = SweepSettings.of(old.page_values).over
+    assert (old.ignored, over["lam"], SweepSettings.of(new.page_values).over["lam"]) == ([], (0, 0.5, 1), (0, 1e-6, 1))
+    scores = [0.39428371542, 0.53786158993, 0.019128033854, 0.69126995540, 0.0053832147745, 0.93033768755]
+    assert sgdlab.sweep(old.experiment, over=over).scores.ravel() == pytest.approx(scores, rel=1e-7)
+
+
+@pytest.mark.parametrize("version", ["", "v=2&"])
+def test_a_link_without_a_version_takes_todays_defaults(version):
+    link = links.from_query(version + "dataset=digits&algorithm=sps&pin=algorithm%3Dsag%26sampling%3Dcyclic")
+    pins = (Pin(Method("sag", sampling="cyclic")),)
+    assert link.experiment == Experiment.of({"dataset": "digits", "algorithm": "sps"}, pins)
+
+
 def test_the_file_sample_is_plain_gradient_descent_on_its_columns():
     experiment = sample("own-file").replace(holdout=0)
     cars = pd.read_csv(SAMPLES / "cars.csv")
@@ -52,8 +86,8 @@ def test_the_file_sample_is_plain_gradient_descent_on_its_columns():
     assert sgdlab.compare(experiment, read_file(SAMPLES / "cars.csv")).outcomes[0].repeats.runs[0].w == pytest.approx(w)
 
 
-def test_the_defaults_of_version_1_open_as_todays():
-    assert sample("defaults") == Experiment()
+def test_the_defaults_of_each_version_open_as_todays():
+    assert sample("defaults") == sample("defaults-2") == Experiment()
     assert links.from_query("").experiment == Experiment.of(
         {"schedule": "switch", "average_from": 0.75}, (Pin(Method()), Pin(Method(algorithm="gd")))
     )

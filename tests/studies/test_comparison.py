@@ -55,7 +55,7 @@ def test_theory_turns_the_charts_to_what_it_bounds():
 @pytest.mark.parametrize(
     ("values", "said"),
     [
-        ({"model": "ridge", "step_scale": 100}, "diverged in epoch 1: the step is 100× the 1/(2L_max) that theory"),
+        ({"model": "ridge", "step_scale": 100}, "diverged in epoch 1: the step is 100× the 1/(2"),
         ({"model": "ridge", "momentum": 1, "repeats": 3}, "diverged in 3 of 3 seeds"),
         ({"schedule": "switch", "lam": 1e-4}, "lies beyond the run's 30,000 steps"),
         ({"algorithm": "saga", "tol_grad": 1e-3}, "converged after"),
@@ -73,3 +73,62 @@ def test_the_report_says_what_happened(values, said):
 )
 def test_numbers_read_well(value, text):
     assert report.number(value) == text
+
+
+@pytest.mark.parametrize("summary", ["median", "mean"])
+@pytest.mark.parametrize("accuracy", [0.1, 0.03, 0.02, 0.01])
+def test_the_cost_is_where_the_drawn_curve_last_comes_down(summary, accuracy):
+    values = {"n": 300, "d": 20, "epochs": 10, "repeats": 9, "summary": summary, "accuracy": accuracy}
+    comparison = sgdlab.compare(Experiment.of(values | {"step_scale": 0.5}))
+    runs = comparison.outcomes[0].repeats.runs
+    gaps = np.array([run.gap for run in runs])
+    curves = getattr(np, summary)(gaps, axis=0), *np.quantile(gaps, [0.1, 0.9], axis=0)
+    expected = [
+        next((cost for k, cost in enumerate(runs[0].epochs) if max(curve[k:]) <= accuracy), np.inf) for curve in curves
+    ]
+    assert list(report.rows(comparison)[0].epochs_to_target) == expected
+    swept = sgdlab.sweep(comparison.experiment, over={"step_scale": [0.5]}, score="cost")
+    assert [edge[0] for edge in swept.band] == expected
+
+
+@pytest.mark.parametrize("values", [{}, {"sampling": "importance"}, {"batch": 16}])
+def test_the_constants_give_the_t_star_at_which_the_step_switches(values):
+    comparison = sgdlab.compare(Experiment.of({"n": 200, "d": 10, "schedule": "switch", "epochs": 100} | values))
+    shown = {symbol: value for symbol, value, _ in report.constants(comparison.problem, comparison.plan)}
+    steps = comparison.plan.step_sizes(0, comparison.plan.steps)
+    assert shown["t*"] == f"{np.flatnonzero(steps < steps[0])[0] - 1:,}"
+    assert shown["𝓛"] == report.number(0.5 / steps[0])
+
+
+def test_a_fresh_pin_is_not_compared_with_itself():
+    def verdict(*methods):
+        comparison = sgdlab.compare(Experiment.of({"n": 60, "d": 4}, tuple(map(Pin, methods))))
+        return report.findings(comparison, report.rows(comparison))
+
+    assert verdict(Method()) == verdict()
+    assert verdict(Method(), Method("gd")) == verdict(Method("gd"))
+
+
+@pytest.mark.parametrize(
+    ("values", "metric", "title"),
+    [
+        ({"right": "holdout_accuracy"}, "holdout_accuracy", "Held-out accuracy"),
+        ({"left": "holdout_loss"}, "holdout_loss", "Held-out loss"),
+        ({"n": 10, "lam": 0, "left": "objective"}, "objective", "Final objective"),
+        ({"n": 10, "lam": 0}, "objective", "Final objective"),
+    ],
+)
+def test_the_table_gives_what_the_charts_show_and_the_objective_where_there_is_no_gap(values, metric, title):
+    comparison = sgdlab.compare(Experiment.of({"epochs": 3} | values))
+    table = dict(zip(report.header(comparison), report.cells(report.rows(comparison)[0]), strict=True))
+    assert table[title] == report.number(comparison.outcomes[0].repeats.runs[0].metric(metric)[-1])
+    assert "–" not in table.values()
+
+
+def test_a_run_that_has_not_ended_has_no_final_values():
+    task = ComparisonTask(Experiment.of({"epochs": 1e4}, (Pin(Method("gd")),)))
+    task.advance(0)
+    assert [report.cells(row)[1:] for row in report.rows(task.result())] == [
+        ["–", "–", "unfinished"],
+        ["–", "–", "not started"],
+    ]

@@ -59,3 +59,14 @@ def test_axes_stand_still_over_all_frames(name):
     [(low, high)] = {tuple(curve["layout"]["yaxis"]["range"]) for curve in curves}
     assert 10**low < np.nanmin(sweep.scores) < 10**high < 1e8  # a run that blows up leaves through the top
     assert "range" not in frames[0][1]["layout"]["yaxis"]
+
+
+@pytest.mark.parametrize("over", [{"lam": [0, "1/n", None, 0.1]}, {"lam": [0.01, 1], "step_scale": [0.1, 1]}])
+def test_the_minimiser_is_drawn_beside_the_runs(over):
+    task = SweepTask(Grid(RIDGE, over, "holdout_loss"))
+    task.advance()
+    sweep = task.result()
+    figure = go.Figure(sweep_figure(sweep))
+    drawn = next(trace.y for trace in figure.data if trace.name == "The minimiser")
+    assert list(drawn) == list(sweep.minimiser_scores.reshape(len(drawn), -1)[:, 0])
+    assert figure.layout.yaxis.range[0] < min(drawn)

@@ -54,6 +54,14 @@ def test_a_sweep_that_cannot_run_says_why_and_keeps_its_controls(open_app, query
     assert message in app.error[0].value and app.selectbox("sweep_x")
 
 
+def test_a_picked_value_gives_way_to_the_best_of_the_next_sweep(open_app):
+    app = open_app("tune", **SMALL, algorithm="sgd", sweep_x_at="0")
+    assert app.button("open-cell").label.endswith("Step scale = 0.01")
+    app.selectbox("algorithm").select("gd").run()
+    assert f"Best: {app.button('open-cell').label.partition(': ')[2]}." in said(app)
+    assert "sweep_x_at" not in app.query_params
+
+
 def test_dragging_needs_no_server_and_release_reaches_the_link(visit):
     page = visit(f"/tune?{QUERY}", charts=2)
     look = """() => { const plot = document.querySelectorAll('.js-plotly-plot')[1];
@@ -65,10 +73,11 @@ def test_dragging_needs_no_server_and_release_reaches_the_link(visit):
     slider.press("ArrowRight")
     page.wait_for_url("**sweep_x_at=1*")
     assert visit(f"/tune?{urlsplit(page.url).query}", 2).get_by_role("slider", name="Step scale").input_value() == "1"
+    slider.press("ArrowRight")  # and on at once, before the server has answered
     page.get_by_role("button", name="Open in the Playground").press("Enter")
     page.get_by_role("button", name="Pin this method").first.wait_for()
     serving.settle(page, 2)
-    assert link(page)["step_scale"] == "0.0158"
+    assert link(page)["step_scale"] == "0.0251"
 
 
 @pytest.mark.parametrize("second", ["none", "momentum"])

@@ -10,7 +10,7 @@ import pandas as pd
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from sklearn.linear_model import SGDClassifier
+from sklearn.linear_model import LogisticRegression, SGDClassifier
 
 import sgdlab
 from sgdlab import Experiment, InputError, Method, Problem
@@ -206,7 +206,9 @@ def test_the_stability_limit_separates_the_cells_that_diverge():
         ({"model": "logistic"}, ("step", "momentum"), ["Theory's step"]),
         ({"momentum_form": "nesterov"}, ("step", "momentum"), ["Theory's step"]),
         ({}, ("step", "lam"), []),
-        ({"algorithm": "adam"}, ("step_scale",), []),
+        ({"algorithm": "adam"}, ("step_scale",), ["Default step"]),
+        ({"algorithm": "sag"}, ("step_scale",), ["Default step"]),
+        ({"algorithm": "svrg"}, ("step",), ["Default step"]),
         ({"algorithm": "sgd", "sampling": "subset"}, ("batch",), ["Theory's best batch"]),
         ({"algorithm": "sgd", "sampling": "reshuffle"}, ("batch",), []),
         ({"algorithm": "sgd", "average_from": 0.5}, ("batch",), []),
@@ -244,3 +246,35 @@ def test_rounding_keeps_the_values_evenly_apart(low, ratio, count, spacing):
     assert (len(values), values[0], values[-1]) == (count, low, low * ratio)
     gaps = np.diff(np.log(values) if spacing == "log" else values)
     assert gaps.max() < 1.25 * gaps.min()
+
+
+def test_a_range_from_zero_stays_logarithmic_where_ratios_matter():
+    assert spaced("lam", 0, 1, 5) == (0, 1e-6, 1e-4, 0.01, 1)
+    assert spaced("lam", 0, 1e-6, 4) == (0, 1e-8, 1e-7, 1e-6)
+    assert spaced("lam", 0, 1, 3, "linear") == spaced("momentum", 0, 1, 3) == (0, 0.5, 1)
+
+
+def test_one_over_n_follows_n_and_can_be_one_of_the_values():
+    across_n = sgdlab.sweep(SMALL, over={"n": [20, 50]}, lam="1/n")
+    assert list(across_n.scores) == [sgdlab.sweep(SMALL, over={"lam": [1 / n]}, n=n).scores[0] for n in (20, 50)]
+    among = sgdlab.sweep(SMALL, over={"lam": ["1/n", 1 / 60, 1]})
+    assert among.scores[0] == among.scores[1] and list(among.table().lam) == ["1/n", 1 / 60, 1]
+    assert words.score_rows(among)[1][0][0] == "1/n"
+
+
+def test_runs_that_have_not_converged_are_set_beside_the_minimiser():
+    experiment = Experiment.of({"dataset": "breast-cancer", "holdout": 0.3})
+    found = sgdlab.sweep(experiment, over={"lam": [1e-6, 0.002, 1]}, score="holdout_loss")
+    data = found.grid.base_problem().data
+    for lam, score in zip(found.over["lam"], found.minimiser_scores, strict=True):
+        fit = LogisticRegression(alpha=lam * data.n, fit_intercept=False, solver="newton-cholesky", tol=1e-12)
+        margins = data.holdout.y * fit.fit(data.X, data.y).decision_function(data.holdout.X)
+        assert score == pytest.approx(np.logaddexp(0, -margins).mean(), rel=1e-4)
+    assert (found.best.values, found.best_minimiser.values, found.disagrees) == ({"lam": 1e-6}, {"lam": 0.002}, True)
+    assert "disagree" in " ".join(words.findings(found)) and "for the minimiser" in repr(found)
+    assert list(found.table().minimiser_holdout_loss) == list(found.minimiser_scores)
+
+    with ThreadPoolExecutor(1) as executor:
+        from_zero = sgdlab.sweep(experiment, over={"lam": [0, 0.1, 1]}, score="holdout_loss", executor=executor)
+    assert np.isnan(from_zero.minimiser_scores[0]) and from_zero.disagrees  # the training rows are separable
+    assert not sgdlab.sweep(experiment, over={"lam": [0.1, 1]}, score="holdout_loss").disagrees

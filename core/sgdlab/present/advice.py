@@ -60,7 +60,8 @@ def on_progress(repeats: Repeats, settings: ProblemSettings, summary: str) -> Ad
     if left <= _ABOVE and not _overshoots(repeats):
         return Advice(f"{'has hardly moved' if left > _STILL else 'is slow'}, {share}", *_slow(repeats, settings, left))
     what = f"ends {number(left)}× above its start" if left > _ABOVE else f"ends {share}"
-    return Advice(what, *_unstable(plan) or (_transient(plan, settings) if plan.full_batch else _noise(plan, left)))
+    cause = _unstable(plan) or (_transient(plan, settings) if plan.full_batch else _noise(plan, settings, left))
+    return Advice(what, *cause)
 
 
 def _overshoots(repeats: Repeats) -> bool:
@@ -117,9 +118,11 @@ def _transient(plan: Plan, settings: ProblemSettings) -> Cause:
     return why, [steadier, *({"epochs": epochs} for epochs in enough[:1])]
 
 
-def _noise(plan: Plan, left: float) -> Cause:
-    """The height at which noise holds the gap is in proportion to the step."""
-    return "at this step the noise in its gradients keeps it that far away", [_rescaled(plan, 0.05 / left)]
+def _noise(plan: Plan, settings: ProblemSettings, left: float) -> Cause:
+    """The height at which noise holds the gap is in proportion to the step. Averaging lowers it at no cost in pace."""
+    averaging = left <= _ABOVE and plan.average_start is None
+    calmer = {"average_from": 0.5} if averaging else _rescaled(plan, 0.05 / left)
+    return "at this step the noise in its gradients keeps it that far away", [calmer | _evened(plan, settings)]
 
 
 def _slow(repeats: Repeats, settings: ProblemSettings, left: float) -> Cause:
