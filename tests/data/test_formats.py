@@ -4,6 +4,9 @@ import bz2
 import csv
 import gzip
 import io
+import lzma
+import zipfile
+from pathlib import Path
 
 import numpy as np
 import openpyxl
@@ -48,6 +51,23 @@ def workbook(rows, top=0, left=0, edit=lambda book: None):
     return file.getvalue()
 
 
+def zipped(members):
+    file = io.BytesIO()
+    with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED) as archive:
+        for name, content in members.items():
+            archive.writestr(name, content)
+    return file.getvalue()
+
+
+SAMPLES = Path(__file__).parent / "samples"
+ARFF = """% A remark, with commas
+@RELATION shop sales
+@attribute Größe real
+@attribute\tprice\tinteger
+@attribute 'city' string
+@attribute sold {yes, no}
+@data
+""" + saved(header=False, quoting=csv.QUOTE_NONNUMERIC)
 CELLS = [list(CLEAN), *CLEAN.to_numpy().tolist()]
 SAME = {
     "clean": CSV,
@@ -64,6 +84,14 @@ SAME = {
     "utf-16 unmarked": CSV.encode("utf-16-le"),
     "gzip": gzip.compress(CSV.encode()),
     "bz2": bz2.compress(CSV.encode()),
+    "xz": lzma.compress(CSV.encode()),
+    "zip": zipped({"data/": "", "data/sales.csv": CSV, "README.txt": "Sales", "__MACOSX/data/._sales.csv": "x"}),
+    "zipped workbook": zipped({"sales.xlsx": workbook(CELLS)}),
+    "parquet": CLEAN.astype({"sold": "category"}).to_parquet(),
+    "arff": ARFF,
+    # CLEAN below a title, with formulas for the prices and their total, as LibreOffice Calc saves it.
+    **{f"LibreOffice {kind}": (SAMPLES / f"sales.{kind}").read_bytes() for kind in ("xlsx", "xls", "ods")},
+    "title as wide as the table": "Sales,Shop 4,First quarter,Draft\n" + CSV,
     "titles": "Sales, first quarter\nExported,2024\n\n" + CSV,
     "padded title": "Sales,,,\n,,,\n" + CSV,
     "comments": "# one, two, three, four, five\n" + CSV.replace("40.0", "# halfway\n40.0"),
@@ -103,7 +131,7 @@ def test_same_table(name):
     [
         ("titles", "lines 1, 2 above"),
         ("footers", "lines 10, 12: totals"),
-        ("unlabelled total", "line 10: it is the sum"),
+        ("unlabelled total", "line 10: totals"),
         ("mixed case", "letter case"),
         ("european", "decimal mark"),
         ("xlsx with a cover", "not 'About'"),
@@ -195,18 +223,22 @@ def test_the_rest_of_the_file_settles_a_number(text, expected):
 @pytest.mark.parametrize(
     ("content", "message"),
     [
-        ("a;b\n7;1\n1,234;0", r"Line 3 holds '1,234' in column 'a', which could be 1.234 or 1234"),
-        ("a;b\n1.234;1\n2.345;0", "Line 2 holds '1.234'"),
-        ("a,b\n$1,1\n€2,0", "mixes currencies"),
         ("a,b\n1,2\n3,4,5\n6,7", "Line 3 has 3 cells where the table has 2"),
         ('a,b,c\n1,2,x\n3,4,"y\n5,6,x\n7,8,y\n', "Line 3 opens a quotation mark"),
         ('a,b,c\n1,x,2\n3,"y,4\n5,x,6\n7,y,8\n', "Line 3 opens a quotation mark"),
         ("", "no rows"),
+        (zipped({"a.csv": CSV, "b.csv": CSV}), "holds 'a.csv', 'b.csv': give one table"),
+        (SAME["xz"][:60], "damaged"),
+        (SAME["parquet"][:900], "damaged"),
+        (SAME["LibreOffice xls"][:3000], "damaged"),
+        (ARFF + "1,2,a,maybe", "maybe not found in nominal declaration, at line 16"),
+        (workbook(CELLS, edit=lambda book: book.active.cell(499_999, 24, "x")), "499,999 rows and 24 columns but"),
+        ("made by hand\n1 1:2 2:3 3:4", "Line 1 is not LIBSVM at 'made'"),
         ("a,b,c\n", "no rows"),
         ("a\n1\n2\n", "only one column"),
         ("<html><table>", "web page"),
         (bytes(range(256)) * 4, "not text"),
-        (b"\xd0\xcf\x11\xe0" + bytes(100), "old .xls"),
+        (b"\xd0\xcf\x11\xe0" + bytes(100), "damaged"),
         (gzip.compress(CSV.encode())[:40], "damaged"),
         (SAME["xlsx"][:900], "damaged"),
         (workbook([]), "no rows"),
@@ -226,6 +258,21 @@ def test_libsvm_with_empty_rows_index_zero_and_any_order():
     table = read("# made up\n-1\n+1 qid:3 2:0.5 0:7 # a remark\n\n-1 1:-2e1\n")
     assert table.columns == ("x0", "x1", "x2", "label")
     assert table.frame.to_numpy().tolist() == [[0, 0, 0, -1], [7, 0, 0.5, 1], [0, -20, 0, -1]]
+
+
+def test_libsvm_below_a_line_of_counts():
+    table = read("2 3 2\n0 1:0.5 3:2\n1 2:4\n")
+    assert table.frame.to_numpy().tolist() == [[0.5, 0, 2, 0], [0, 4, 0, 1]]
+    assert "line 1, which holds counts" in table.notes[0]
+
+
+def test_arff_with_sparse_rows_dates_gaps_and_numbered_classes():
+    head = "@relation r\n@attribute 'a b' numeric\n@attribute c {1,2,3}\n"
+    sparse = read(head + "@data\n{0 1.5, 1 3}\n{1 2}\n{0 ?}\n")
+    np.testing.assert_array_equal(sparse.frame["a b"], [1.5, 0, np.nan])
+    assert sparse.frame["c"].tolist() == ["3", "2", "1"]
+    dated = read(head + "@attribute day date 'yyyy-MM-dd'\n@data\n1,2,2020-01-02\n3,?,2021-03-04\n")
+    assert dated.frame["day"].dt.year.tolist() == [2020, 2021]
 
 
 def test_libsvm_as_scikit_learn_writes_it():
@@ -273,11 +320,11 @@ def test_a_few_odd_letters_do_not_mislead_the_decoding(encoding, word):
     assert read((f"a,b\n{word},1.5\n{word},2.5").encode(encoding)).classes("a") == (word,)
 
 
-@pytest.mark.parametrize("size", [1, 40, 100])
+@pytest.mark.parametrize("size", [80, 150])
 @pytest.mark.parametrize("city", ["Zürich", '"Zü\nrich"'])
-def test_the_pieces_that_a_file_is_parsed_in_do_not_change_it(monkeypatch, size, city):
+def test_the_blocks_that_a_file_is_parsed_in_do_not_change_it(monkeypatch, size, city):
     content = CSV.replace("Zürich", city)
     whole = read(content).frame
-    monkeypatch.setattr(delimited, "_PIECE_BYTES", size)
+    monkeypatch.setattr(delimited, "_BLOCK_BYTES", size)
     pd.testing.assert_frame_equal(read(content).frame, whole)
     assert whole["price"].tolist() == CLEAN["price"].tolist()

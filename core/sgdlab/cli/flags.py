@@ -22,7 +22,7 @@ def add_experiment(parser: argparse.ArgumentParser, without: Collection[str] = (
     """An optional experiment file, --data, and a flag for each setting that is not in `without`."""
     parser.add_argument("experiment", nargs="?", metavar="experiment.json", help="Saved settings; flags override them.")
     parser.add_argument(
-        "--data", metavar="FILE", help="Your own CSV, xlsx or LIBSVM file. Without --model, the target decides."
+        "--data", metavar="FILE", help="Your own table or LIBSVM file. Without --model, the target decides."
     )
     for part, group in GROUPS.items():
         add_settings(parser, part, group.declared(), (*_NO_FLAG, *without))
@@ -76,7 +76,7 @@ def experiment_of(args: argparse.Namespace) -> tuple[Experiment, Table | None]:
     if args.data is not None:
         from sgdlab.data.files import read_file
 
-        table = read_file(args.data)
+        table = read_file(args.data, settings=experiment.problem)
         if not experiment.problem.digest:
             experiment = experiment.replace(file=table.name, digest=table.digest)
         if args.experiment is None and not typed.keys() & {"model", "positive"}:

@@ -31,7 +31,7 @@ class Dataset:
     squared_norms: Floats = field(init=False)  # ‖x_i‖² for each row
 
     def __post_init__(self) -> None:
-        X, y = numbers("X", self.X), np.asarray(self.y)
+        X, y = numbers("X", self.X), np.asanyarray(self.y)
         if X.ndim != 2 or 0 in X.shape:
             raise InputError(f"X has shape {X.shape}: it needs two axes, with at least one row and one column.")
         y = y[:, 0] if y.shape[1:] == (1,) else y
@@ -72,7 +72,10 @@ def numbers(name: str, values: Any) -> Floats:
     try:
         if np.iscomplexobj(values):
             raise TypeError("they are complex")
-        return np.ascontiguousarray(values, dtype=np.float64)
+        floats, given = np.ascontiguousarray(values, dtype=np.float64), np.asarray(values)
+        if np.ma.isMaskedArray(values) and values.mask.any():
+            return np.where(values.mask, np.nan, floats)
+        return np.where(given != given, np.nan, floats) if given.dtype.kind in "mMO" else floats  # NaT is like NaN
     except (TypeError, ValueError) as error:
         raise InputError(f"{name} must hold real numbers: {error}.") from None
 
@@ -97,13 +100,15 @@ def require_finite(name: str, values: Floats) -> None:
 
 
 def _targets(y: NDArray[Any]) -> NDArray[Any]:
-    if y.dtype.kind in "US":
-        return y.astype(str)
-    if y.dtype.kind in "OT" and any(isinstance(label, str) for label in y):
-        for row, label in enumerate(y):
+    if y.dtype.kind in "US" or (y.dtype.kind in "OT" and any(isinstance(label, str) for label in y)):
+        labels = (y.astype(str) if y.dtype.kind == "S" else y).tolist()  # a masked label becomes None
+        for row, label in enumerate(labels):
             if not isinstance(label, str):
                 raise InputError(f"y holds {label} at row {row} (counting from 0): every row needs a label.")
-        return np.array(y.tolist())
+        try:
+            y = np.array([float(label.replace("−", "-")) for label in labels])  # as text, "+1" would sort below "-1"
+        except ValueError:
+            return np.array(labels)
     y = numbers("y", y)
     require_finite("y", y)
     return y

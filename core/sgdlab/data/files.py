@@ -1,21 +1,26 @@
-"""Your own file: CSV and its relatives, xlsx or LIBSVM, plain or compressed. The contents decide, not the name."""
+"""Your own file or data frame. A file's contents decide its format, not its name."""
 
 import hashlib
 import os
 from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
+from typing import Any
 
+import numpy as np
 import pandas as pd
 
+from sgdlab import interrupts
 from sgdlab.data.dataset import Dataset
 from sgdlab.data.limits import ReadLimits
 from sgdlab.data.prepare import prepare
-from sgdlab.data.reading import libsvm, raw
-from sgdlab.data.reading.columns import typed_frame, unsuitable_columns
+from sgdlab.data.reading import declared, libsvm, raw, workbook
+from sgdlab.data.reading.choices import Choices
+from sgdlab.data.reading.columns import column_names, typed_frame
 from sgdlab.data.reading.delimited import read_delimited
-from sgdlab.data.reading.workbook import read_workbook
-from sgdlab.data.table import Table
+from sgdlab.data.reading.grid import Grid
+from sgdlab.data.reading.suitability import unsuitable_columns
+from sgdlab.data.table import LEFT_OUT, Table
 from sgdlab.errors import InputError
 from sgdlab.settings import ProblemSettings, RunSettings
 from sgdlab.wording import label
@@ -26,7 +31,7 @@ _DEFAULT_LIMITS = ReadLimits()
 
 
 def load(
-    path: str | os.PathLike[str],
+    path: str | os.PathLike[str] | pd.DataFrame,
     model: str = "logistic",
     target: str | None = None,
     *,
@@ -36,19 +41,36 @@ def load(
     intercept: bool = True,
     holdout: float = 0.0,
     seed: int = 0,
+    header: int | None = None,
+    decimal: str = "auto",
+    missing: str | float | Sequence[str | float] = (),
+    numeric: str | Sequence[str] = (),
+    categorical: str | Sequence[str] = (),
+    left_out: str | Sequence[str] = (),
 ) -> Dataset:
     """Rows ready for `model`, with a `.report` of what was done to them.
 
     `target` defaults to the last column, and `features` to all others but identifiers and dates.
     `positive` names the class to fit against the rest.
+
+    The last six overrule the reader: the header's line (from 1, or 0 for none), the decimal mark ("point" or "comma"),
+    more codes for missing values, and the columns that are numbers, categories or not to be used.
     """
     settings = ProblemSettings.of({
-        "dataset": "file", "model": model, "target": "" if target is None else target,
-        "features": () if features is None else features, "positive": "" if positive is None else label(positive),
-        "standardize": standardize, "intercept": intercept, "holdout": holdout,
+        "dataset": "file", "model": model, "target": "" if target is None else label(target),
+        "features": () if features is None else _names(features), "standardize": standardize, "intercept": intercept,
+        "positive": "" if positive is None else label(positive), "holdout": holdout,
+        "header": header, "decimal": "point" if decimal == "." else "comma" if decimal == "," else decimal,
+        "missing": _names(missing), "numeric": _names(numeric), "categorical": _names(categorical),
+        "left_out": _names(left_out),
     })  # fmt: skip
     seed = RunSettings(seed=seed).seed
-    return prepare(_table(*_file_content(path, _DEFAULT_LIMITS), "", _DEFAULT_LIMITS, settings), settings, seed)
+    source, name = (path, "data frame") if isinstance(path, pd.DataFrame) else _file_content(path, _DEFAULT_LIMITS)
+    return prepare(_table(source, name, "", _DEFAULT_LIMITS, settings), settings, seed)
+
+
+def _names(names: Any) -> list[str]:
+    return [label(name) for name in (names if np.iterable(names) and not isinstance(names, str) else [names])]
 
 
 def read_file(
@@ -59,6 +81,8 @@ def read_file(
 
 
 def _file_content(path: str | os.PathLike[str], limits: ReadLimits) -> tuple[bytes, str]:
+    if not isinstance(path, str | os.PathLike):
+        raise InputError(f"A path is needed, not a {type(path).__name__}. For arrays, use Dataset(X, y).")
     try:
         path = Path(path).expanduser()
         limits.check_bytes(size := path.stat().st_size)
@@ -76,28 +100,42 @@ def read_table(
     return _table(content, name, hashlib.sha256(content).hexdigest()[:16], limits, settings or ProblemSettings())
 
 
-def _table(content: bytes, name: str, digest: str, limits: ReadLimits, settings: ProblemSettings) -> Table:
+def _table(
+    source: bytes | pd.DataFrame, name: str, digest: str, limits: ReadLimits, settings: ProblemSettings
+) -> Table:
     notes: list[str] = []
-    frame, unsuitable, scaled = _parsed(raw.decompressed(content, limits), limits, notes)
+    parsed = _parsed(source, settings.header, limits, notes)
+    interrupts.check()
+    if isinstance(parsed, Grid):
+        if len(parsed.columns) < 2:
+            raise InputError("The file has only one column: it needs at least one feature and a target.")
+        choices = Choices(settings, column_names(parsed, notes))
+        frame = choices.applied(typed_frame(parsed, choices, notes), notes)
+        choices.doubt_codes(frame)
+        unsuitable, scaled = unsuitable_columns(frame, choices), False
+    else:  # LIBSVM was written for fitting, so every column is a feature as it stands
+        choices = Choices(settings, list(parsed))
+        frame, unsuitable, scaled = choices.applied(parsed, notes), dict.fromkeys(choices.left_out, LEFT_OUT), True
+    again = partial(_table, source, name, digest, limits)
     return Table(
-        name,
-        frame,
-        digest,
-        tuple(notes),
-        unsuitable,
-        limits,
-        scaled,
-        settings,
-        partial(_table, content, name, digest, limits),
+        name, frame, digest, tuple(notes), unsuitable, limits, scaled, settings, choices.doubts, again, len(source)
     )
 
 
-def _parsed(content: bytes, limits: ReadLimits, notes: list[str]) -> tuple[pd.DataFrame, dict[str, str], bool]:
-    if content.startswith(b"PK\x03\x04"):
-        grid = read_workbook(content, limits, notes)
-    elif libsvm.recognises(text := raw.as_utf8(content, notes)):
-        return libsvm.read_libsvm(text, limits, notes), {}, True  # sparse columns are features all the same
-    else:
-        grid = read_delimited(text, limits, notes)
-    frame = typed_frame(grid, notes)
-    return frame, unsuitable_columns(frame), False
+def _parsed(
+    source: bytes | pd.DataFrame, header: int | None, limits: ReadLimits, notes: list[str]
+) -> Grid | pd.DataFrame:
+    if isinstance(source, pd.DataFrame):
+        return declared.read_frame(source, limits)
+    content = raw.unpacked(source, limits, notes)
+    if content.startswith(workbook.SIGNATURES):
+        return workbook.read_workbook(content, header, limits, notes)
+    if content.startswith(b"PAR1\x15"):
+        return declared.read_parquet(content, limits)
+    text = raw.as_utf8(content, notes)
+    interrupts.check()
+    if declared.is_arff(text):
+        return declared.read_arff(text, limits)
+    if libsvm.recognises(text):
+        return libsvm.read_libsvm(text, limits, notes)
+    return read_delimited(text, header, limits, notes)

@@ -6,12 +6,13 @@ from contextlib import suppress
 import numpy as np
 import pandas as pd
 
+from sgdlab import interrupts
 from sgdlab.arrays import Floats, Ints
 from sgdlab.data.dataset import LARGEST_ENTRY, Dataset
 from sgdlab.data.scaling import Scaling
 from sgdlab.data.streams import Stream, generator
-from sgdlab.data.table import Table
-from sgdlab.errors import InputError
+from sgdlab.data.table import LEFT_OUT, Table
+from sgdlab.errors import Doubt, InputError
 from sgdlab.settings import ProblemSettings
 from sgdlab.wording import brief, counted, label, listed, on_lines
 
@@ -20,6 +21,9 @@ def prepare(table: Table, settings: ProblemSettings, seed: int, credit: str = ""
     report = list(table.notes)
     target = table.column(settings.target or table.default_target)
     features = _features(table, target, settings.features, report)
+    for name in (target, *features):
+        if doubt := table.doubts.get(name):
+            raise Doubt(str(doubt), doubt.answers)
     frame = _complete_rows(table.frame[[*features, target]], report)
     order, n = _split(len(frame), settings.holdout, seed, report)
     if settings.model == "logistic":
@@ -39,13 +43,17 @@ def prepare(table: Table, settings: ProblemSettings, seed: int, credit: str = ""
 
 def _features(table: Table, target: str, chosen: tuple[str, ...], report: list[str]) -> tuple[str, ...]:
     features = tuple(dict.fromkeys(map(table.column, chosen))) or table.default_features(target)
+    features = tuple(name for name in features if table.unsuitable.get(name) != LEFT_OUT)
+    if table.unsuitable.get(target) == LEFT_OUT:
+        raise InputError(f"The target {brief(target)} is in `left_out`: take it out, or choose another `target`.")
     if target in features:
         raise InputError(f"{brief(target)} is both the target and a feature: take it out of the features.")
     left_out: dict[str, list[str]] = {}
     used = {target, *features}
     for name in table.columns:
         if name not in used:
-            left_out.setdefault("not chosen" if chosen else table.unsuitable[name], []).append(name)
+            reason = table.unsuitable.get(name, "")
+            left_out.setdefault(reason if reason == LEFT_OUT or not chosen else "not chosen", []).append(name)
     sentences = [f"Left out {listed(names)}: {reason}." for reason, names in left_out.items()]
     if not features:
         raise InputError(" ".join(["No column is left to predict from: choose the features by name.", *sentences]))
@@ -94,14 +102,12 @@ def _signs(column: pd.Series, positive: str, report: list[str]) -> Floats:
     if not positive and len(classes) > 2:
         raise InputError(
             f"{target} has {len(classes):,} classes ({listed(classes)}) and logistic regression needs two: "
-            "set positive to fit one class against the rest, or use the ridge model for a number."
+            "set `positive` to fit one class against the rest, or use the ridge model for a number."
         )
-    try:
-        index = [name.casefold() for name in classes].index(positive.strip().casefold()) if positive else 1
-    except ValueError:
-        raise InputError(
-            f"{target} has no class {brief(positive)}: set positive to one of {listed(classes)}."
-        ) from None
+    named = [name for name in classes if name.casefold() == positive.strip().casefold()]
+    if positive and positive not in classes and len(named) != 1:
+        raise InputError(f"{target} has no class {brief(positive)}: set `positive` to one of {listed(classes)}.")
+    index = classes.index(positive if positive in classes else named[0]) if positive else 1
     chosen, is_positive = classes.pop(index), codes == index
     report.append(
         f"{target} is +1 for {brief(chosen)} ({counted(is_positive.sum(), 'row')}) "
@@ -126,8 +132,9 @@ def _numbers(column: pd.Series) -> Floats:
     values = column.to_numpy(float)
     if max(values.max(), -values.min()) > LARGEST_ENTRY:
         i = np.argmax(np.abs(values) > LARGEST_ENTRY)
+        place = (column.index.name or "row").capitalize()
         raise InputError(
-            f"Line {column.index[i]} holds {values[i]} in column {brief(column.name)}: "
+            f"{place} {column.index[i]} holds {values[i]} in column {brief(column.name)}: "
             f"numbers must be finite and at most {LARGEST_ENTRY:g} in size. Correct the cell or empty it."
         )
     return values
@@ -151,6 +158,7 @@ def _matrix(
     scaling = Scaling(settings, table.scaled, n)
     names = []
     for j, (name, values) in enumerate(_encoded(columns, levels, order)):
+        interrupts.check()
         names.append(name)
         X[:, j] = scaling.apply(name, values)
     report += scaling.report()

@@ -1,15 +1,19 @@
 """A file parsed once, before any choice of target or model."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
 import pandas as pd
 
 from sgdlab.data.limits import ReadLimits
-from sgdlab.errors import InputError
+from sgdlab.errors import Doubt, InputError
 from sgdlab.settings.problem import READING, ProblemSettings
 from sgdlab.wording import brief, label, listed, suggest
+
+#: Two of the reasons in `Table.unsuitable`.
+LEFT_OUT = "as asked"
+MOSTLY_EMPTY = "mostly empty"
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -24,7 +28,9 @@ class Table:
     limits: ReadLimits = field(default_factory=ReadLimits)
     scaled: bool = False  # its author chose the features' scales, as in a LIBSVM file
     settings: ProblemSettings = field(default_factory=ProblemSettings)  # those that it was read under
+    doubts: Mapping[str, Doubt] = field(default_factory=dict)  # column -> what the user must settle to use it
     _read: Callable[[ProblemSettings], Table] | None = None
+    _kept_bytes: int = 0  # what `_read` holds on to
 
     def read_as(self, settings: ProblemSettings) -> Table:
         """The same file under the reading choices in `settings`. The last result is remembered."""
@@ -38,8 +44,9 @@ class Table:
     def roles(self) -> Mapping[str, str]:
         """Each column's role in force: "number", "category", "date" or "left out"."""
         kinds = {"O": "category", "M": "date"}
+        unused = {name for name, why in self.unsuitable.items() if why == LEFT_OUT or name != self.default_target}
         return {
-            name: "left out" if name in self.unsuitable else kinds.get(dtype.kind, "number")
+            name: "left out" if name in unused else kinds.get(dtype.kind, "number")
             for name, dtype in self._frame.dtypes.items()
         }
 
@@ -54,12 +61,13 @@ class Table:
 
     @cached_property
     def nbytes(self) -> int:
-        return int(self._frame.memory_usage(deep=True).sum())
+        return int(self._frame.memory_usage(deep=True).sum()) + self._kept_bytes
 
-    @property
+    @cached_property
     def default_target(self) -> str:
-        """The last column, passing over identifiers, dates, remarks and empty columns."""
-        return next((name for name in self.columns[:0:-1] if name not in self.unsuitable), self.columns[-1])
+        """The last column, passing over identifiers, dates, remarks and empty columns. It may have many gaps."""
+        fit = (name for name in self.columns[:0:-1] if self.unsuitable.get(name) in (None, MOSTLY_EMPTY))
+        return next(fit, self.columns[-1])
 
     def default_features(self, target: str = "") -> tuple[str, ...]:
         target = self.column(target or self.default_target)
@@ -74,15 +82,15 @@ class Table:
         return "logistic" if values.dtype == "category" or values.nunique() <= 2 else "ridge"
 
     def column(self, name: str) -> str:
-        """The column that `name` means, whatever its letter case."""
-        if name in self._frame.columns:
-            return name
-        alike = [known for known in self.columns if known.casefold() == name.strip().casefold()]
-        if len(alike) != 1:
-            raise InputError(
-                f"There is no column {brief(name)}: use one of {listed(self.columns, 12)}.{suggest(name, self.columns)}"
-            )
-        return alike[0]
+        return name if name in self._frame.columns else column_named(name, self.columns)
 
     def __repr__(self) -> str:
         return f"Table({self.name!r}, {len(self._frame)} rows × {len(self.columns)} columns)"
+
+
+def column_named(name: str, columns: Sequence[str]) -> str:
+    """The column that `name` means, whatever its letter case."""
+    alike = [name] if name in columns else [known for known in columns if known.casefold() == name.strip().casefold()]
+    if len(alike) != 1:
+        raise InputError(f"There is no column {brief(name)}: use one of {listed(columns, 12)}.{suggest(name, columns)}")
+    return alike[0]

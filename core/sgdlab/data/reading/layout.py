@@ -1,20 +1,15 @@
-"""Where the table lies among titles, headers, empty rows and footers."""
+"""Where the table starts, below any titles, and which line names its columns."""
 
 import re
 import statistics
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import islice, pairwise, zip_longest
 
-import numpy as np
-import pyarrow as pa
-import pyarrow.compute as pc
-
-from sgdlab.arrays import Ints
 from sgdlab.data.reading.numerals import MISSING, is_number, is_word
 from sgdlab.errors import InputError
-from sgdlab.wording import counted, on_lines
+from sgdlab.wording import on_lines
 
 #: Cells by line number.
 Rows = dict[int, list[str]]
@@ -22,9 +17,11 @@ Rows = dict[int, list[str]]
 HEAD_ROWS = 60
 PADDING = ' \t\n\xa0\u200b\ufeff"'
 _SAMPLE_ROWS = 20
-_FOOTER_ROWS = 30
-_SUMMARY = re.compile(r"(grand |sub-?)?totals?\b.*|sum|summe|gesamt|mean|average|median|min|max|std|count", re.I)
 _UNIT_OR_RULE = re.compile(r"[-=:_ ]*|[(\[].*")
+_BARE_UNIT = re.compile(
+    r"[kcmµn]?[mgsl]|[kMm]?(W|Wh|V|Pa|Hz|N|J)|h|min|sec|(year|day|hour)s?|EUR|USD|GBP|.*[%°$€£²³].*|\w{1,3}/\w{1,3}"
+    r"|text|string|int|float|number|continuous|discrete"
+)
 _YEAR = re.compile(r"(19|20)[0-9][0-9]")
 NO_ROWS = "The file has no rows of data: it needs one line for each example."
 
@@ -36,15 +33,11 @@ class Layout:
     width: int
     numeric: list[int]  # the columns that open mostly with numbers
 
+    def amounts(self, row: Sequence[str]) -> list[str]:
+        return _at(row, self.numeric)
 
-@dataclass(frozen=True)
-class Grid:
-    """The table's cells: text, but for columns that the parser could take as numbers."""
-
-    header: list[str]
-    columns: list[pa.Array]
-    lines: Ints
-    separator: str  # empty for a workbook
+    def has_words_for_numbers(self, row: Sequence[str]) -> bool:
+        return any(map(is_word, self.amounts(row))) and not any(map(is_number, self.amounts(row)))
 
 
 def head_of(rows: Iterable[tuple[int, list[str]]]) -> Rows:
@@ -58,7 +51,10 @@ def usual_width(rows: Iterable[list[str]]) -> int:
     return max(widths, key=lambda width: (widths[width] * (width > 1), width), default=0)
 
 
-def find_layout(head: Rows, notes: list[str]) -> Layout:
+def find_layout(head: Rows, chosen: int | None, notes: list[str]) -> Layout:
+    """`chosen` is the user's header line, at which `head` then starts, or 0 for none."""
+    if chosen and chosen not in head:
+        raise InputError(f"header = {chosen} names a line that is empty or past the end: choose another.")
     rows = {line: row for line, row in head.items() if _filled(row) > 1 and not is_comment(row)}
     if not rows:
         raise InputError(
@@ -73,21 +69,23 @@ def find_layout(head: Rows, notes: list[str]) -> Layout:
     full = [line for line, row in rows.items() if _filled(row) >= fill]
     first = next((line for line in full if _is_data(rows[line], numeric)), full[0])
     above = {line: row for line, row in head.items() if line < first and not _is_data(row, numeric, width)}
-    header = _best_header(above, width, fill)
+    header = _best_header(above, width, fill) if chosen is None else chosen
     if header is None and _names_columns(rows[first], [row for line, row in rows.items() if line > first], numeric):
         header = first
-    if header is None:
-        start = next(line for line, row in head.items() if line == first or _is_data(row, numeric, width))
-        notes.append(f"Found no header, so the columns are numbered and line {start} is data.")
+    names = _uncommented(head[header], width) if header else []
+    layout = Layout(names, 0, max([width, *(j + 1 for j, name in enumerate(names) if name)]), numeric)
+    if header:
+        last = max([header, *(line for line, row in above.items() if layout.has_words_for_numbers(row))])
+        start = next((line for line in head if line > last), 0)
     else:
-        units = [line for line, row in above.items() if line > header and _is_subheader(row, numeric)]
-        if not (below := [line for line in head if line > max([header, *units])]):
-            raise InputError(NO_ROWS)
-        start = below[0]
-    if skipped := [line for line in head if line < start and line != header]:
-        notes.append(f"Skipped {on_lines(skipped)} above the data.")
-    names = [] if header is None else _uncommented(head[header], width)
-    return Layout(names, start, max([width, *(j + 1 for j, name in enumerate(names) if name)]), numeric)
+        start = next(line for line, row in head.items() if line == first or _is_data(row, numeric, width))
+        notes.append(f"Read no header, so the columns are numbered and line {start} is data.")
+    if not start:
+        raise InputError(NO_ROWS)
+    if skipped := [*range(1, chosen or 1), *(line for line in head if line < start and line != header)]:
+        named = f", and took the names from line {header}" if header else ""
+        notes.append(f"Skipped {on_lines(skipped)} above the data{named}.")
+    return replace(layout, start=start)
 
 
 def is_comment(row: Sequence[str]) -> bool:
@@ -118,14 +116,15 @@ def _uncommented(row: list[str], width: int) -> list[str]:
 
 
 def _best_header(above: Rows, width: int, fill: int) -> int | None:
-    """The row above the data that names most columns. Units may follow it, and label,value pairs precede it."""
+    """The last row above the data that names most columns, and is no row of units."""
 
     def merit(line: int) -> tuple[int, ...]:
         names = _uncommented(above[line], width)
         filled = _filled(names[:width]) - _filled(names[width:])
         wordy = not any(_UNIT_OR_RULE.fullmatch(name) or name.lower() in MISSING for name in names if name)
+        wordy &= 2 * sum(bool(_BARE_UNIT.fullmatch(name)) for name in names) < max(filled, 3)
         adjoins = line + 1 in above or line == max(above)
-        return filled, not is_comment(above[line]), wordy, adjoins, -line if width > 2 else line
+        return filled, not is_comment(above[line]), wordy, adjoins, line
 
     def plausible(row: list[str]) -> bool:
         names = _uncommented(row, width)
@@ -133,11 +132,6 @@ def _best_header(above: Rows, width: int, fill: int) -> int | None:
         return (_filled(names) > max(1, fill / 2) or unnamed_index) and (len(names) == width or not is_comment(row))
 
     return max((line for line, row in above.items() if plausible(row)), key=merit, default=None)
-
-
-def _is_subheader(row: list[str], numeric: list[int]) -> bool:
-    cells = _at(row, numeric)
-    return any(map(is_word, cells)) and not any(map(is_number, cells))
 
 
 def _names_columns(row: list[str], below: list[list[str]], numeric: list[int]) -> bool:
@@ -162,59 +156,3 @@ def _names_columns(row: list[str], below: list[list[str]], numeric: list[int]) -
         return False
     counts = steps == {1} and (int(numbers[0]) == 0 or 1900 <= int(numbers[0]) <= 2100)
     return has_word or (not whole_below and (counts or len(numbers) >= 5)) or (counts and len(numbers) >= 5)
-
-
-def columns_of(rows: Iterable[Sequence[str]], width: int) -> list[pa.Array]:
-    cells = pa.array([cell for row in rows for cell in (*row[:width], *[""] * (width - len(row)))], pa.large_string())
-    return [cells.take(np.arange(j, len(cells), width)).cast(pa.string()) for j in range(width)]
-
-
-def tidy_grid(layout: Layout, columns: list[pa.Array], lines: Ints, separator: str, notes: list[str]) -> Grid:
-    """Without padding, and without the rows and columns that hold no data."""
-    header = (layout.header + [""] * layout.width)[: layout.width]
-    filled, repeats = np.zeros((2, len(lines)), np.int32)
-    comments = np.zeros(len(lines), bool)
-    for j, name in enumerate(header):
-        if columns[j].type != pa.string():
-            filled += np.asarray(columns[j].is_valid()) if columns[j].null_count else 1
-            continue
-        columns[j] = pc.utf8_trim(columns[j], PADDING)
-        filled += np.asarray(pc.binary_length(columns[j])) > 0
-        if name:
-            repeats += np.asarray(pc.equal(columns[j], name))
-        if j == 0:
-            comments = np.asarray(pc.match_substring_regex(columns[0], "^(# |##|//)"))
-    remarks = comments | ((repeats == _filled(header)) & any(map(is_word, _at(header, layout.numeric) or header)))
-    remarks &= filled > 0
-    body = np.flatnonzero((filled > 0) & ~remarks)
-    for i in body[:0:-1][:_FOOTER_ROWS]:
-        if not _is_footer([str(column[i]) if column[i].is_valid else "" for column in columns], columns, layout):
-            break
-        remarks[i] = True
-    keep = (filled > 0) & ~remarks
-    if not keep.any():
-        raise InputError(NO_ROWS)
-    if empty := int((filled == 0).sum()):
-        notes.append(f"Skipped {counted(empty, 'empty row')}.")
-    if remarks.any():
-        notes.append(f"Skipped {on_lines(lines[remarks])}: totals, remarks or a repeated header.")
-    if not keep.all():
-        mask = pa.array(keep)
-        for j, column in enumerate(columns):
-            columns[j] = column.filter(mask)
-    used = [j for j, column in enumerate(columns) if header[j] or _has_cells(column)]
-    names = [header[j] for j in used] if layout.header else []
-    return Grid(names, [columns[j] for j in used], lines[keep], separator)
-
-
-def _has_cells(column: pa.Array) -> bool:
-    return bool(pc.max(pc.binary_length(column)).as_py() if column.type == pa.string() else len(column.drop_null()))
-
-
-def _is_footer(row: list[str], columns: list[pa.Array], layout: Layout) -> bool:
-    j = next(j for j, cell in enumerate(row) if cell)
-    if _filled(row) == 1:
-        return is_word(row[j])
-    # A word that also appears higher up is a category.
-    summary = _SUMMARY.fullmatch(row[j].rstrip(":")) and pc.sum(pc.equal(columns[j], row[j])).as_py() == 1
-    return bool(summary and j < len(row) - 1) or _is_subheader(row, layout.numeric)

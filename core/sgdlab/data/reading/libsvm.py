@@ -6,6 +6,7 @@ import re
 import numpy as np
 import pandas as pd
 
+from sgdlab import interrupts
 from sgdlab.data.limits import ReadLimits
 from sgdlab.data.reading.raw import count_lines
 from sgdlab.errors import InputError
@@ -14,7 +15,11 @@ from sgdlab.wording import brief
 _NUMBER = r"[+-]?+(?:[0-9]++\.?+[0-9]*+|\.[0-9]++)(?:[eE][+-]?+[0-9]++)?+"
 _PAIR = rf"[0-9]{{1,15}}+:{_NUMBER}"
 _ROW = re.compile(rf"({_NUMBER})(?:\s++qid:[0-9]++)?+((?:\s++{_PAIR})*+)", re.ASCII)
-_OPENING = re.compile(rf"(?:\s*+(?:#.*+|{_NUMBER}[ \t]*+\n))*+\s*+{_NUMBER}(?:,[0-9]++)*+[ \t]++(?:qid|-?[0-9]++):")
+_COUNTS = re.compile(r"[0-9]++(?:[ \t]++[0-9]++){1,2}")  # of rows, features and classes
+_OPENING = re.compile(
+    rf"(?:\s*+(?:#.*+|(?:{_COUNTS.pattern}|{_NUMBER})[ \t]*+\n))*+\s*+{_NUMBER}(?:,[0-9]++)*+[ \t]++(?:qid|-?[0-9]++):"
+    rf"|.*+\s++{_NUMBER}(?:[ \t]++{_PAIR}){{3}}"  # below a title, which is then named as the fault
+)
 
 
 def recognises(text: bytes) -> bool:
@@ -29,6 +34,10 @@ def read_libsvm(text: bytes, limits: ReadLimits, notes: list[str]) -> pd.DataFra
     for line, content in enumerate(map(bytes.decode, io.BytesIO(text)), 1):
         if not (content := content.partition("#")[0].strip()):
             continue
+        if not rows and _COUNTS.fullmatch(content):
+            notes.append(f"Skipped line {line}, which holds counts and no example.")
+            continue
+        interrupts.check()
         limits.check_shape(1, content.count(":"), f"Line {line}")
         if not (match := _ROW.fullmatch(content)):
             start = _ROW.match(content)

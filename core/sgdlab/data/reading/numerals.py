@@ -30,6 +30,8 @@ def _written_with(decimal: str, thousands: str) -> str:
 
 _POINT, _COMMA = _written_with(".", ","), _written_with(",", ".")
 _EITHER = re.compile(f"{_POINT}|{_COMMA}")
+#: A plain number whose point cannot be grouping thousands.
+_PROVES_POINT = r"\.([0-9]{0,2}$|[0-9]{4}|.*[eE])|^[+-]?(0[0-9]*|[0-9]{4,})?\."
 #: Rewritings that leave a bare number: units, the ways to write a minus, and full-width characters.
 _BARE = (
     *((chr(ord(character) + 0xFEE0), character) for character in "0123456789.,-"),
@@ -61,12 +63,16 @@ def among(cells: pa.Array, words: frozenset[str]) -> np.ndarray:
     return np.asarray(pc.is_in(pc.utf8_lower(cells), pa.array(sorted(words))))
 
 
-def plain_numbers(cells: pa.Array) -> Floats | None:
-    """The quick way, for a column with nothing but plain numbers."""
+def _plain_numbers(cells: pa.Array) -> Floats | None:
+    """The quick way, for a column with nothing but plain numbers and gaps."""
     try:
-        return np.asarray(cells.cast(pa.float64(), safe=False))
+        for part in cells[:50], cells:  # a failing cast is slow, so try a few cells first
+            if pc.min(pc.binary_length(part)).as_py() in (0, 1, 2):
+                part = pc.if_else(pc.is_in(part, pa.array(["", "NA", "?"])), None, part)
+            values = part.cast(pa.float64(), safe=False)
     except pa.ArrowInvalid:
         return None
+    return np.asarray(values)
 
 
 @dataclass(frozen=True)
@@ -75,10 +81,16 @@ class Numerals:
 
     point: Floats
     comma: Floats
-    units: tuple[str, ...]
+    marks: set[str]  # the decimal marks that some cell proves to be in use
+    units: tuple[str, ...] = ()
 
     @classmethod
     def of(cls, cells: pa.Array) -> Numerals:
+        if (values := _plain_numbers(cells)) is not None:
+            if any(pc.any(pc.match_substring_regex(part, _PROVES_POINT)).as_py() for part in (cells[:50], cells)):
+                return cls(values, values, {"."})
+            pointed = np.asarray(pc.match_substring(cells, "."))
+            return cls(values, np.where(pointed, np.round(1000 * values), values) if pointed.any() else values, set())
         units: list[str] = []
         percent = np.zeros(len(cells), bool)
         if pc.any(pc.match_substring_regex(cells, _NOT_BARE)).as_py():
@@ -87,7 +99,9 @@ class Numerals:
             for pattern, replacement in _BARE:
                 cells = pc.replace_substring_regex(cells, pattern, replacement)
         scale = np.where(percent, 100.0, 1.0)
-        return cls(_read(cells, _POINT, ".", ",") / scale, _read(cells, _COMMA, ",", ".") / scale, tuple(units))
+        point, comma = _read(cells, _POINT, ".", ",") / scale, _read(cells, _COMMA, ",", ".") / scale
+        proofs = {".": np.isnan(comma) & ~np.isnan(point), ",": np.isnan(point) & ~np.isnan(comma)}
+        return cls(point, comma, {mark for mark, proof in proofs.items() if proof.any()}, tuple(units))
 
     @property
     def found(self) -> np.ndarray:
@@ -98,21 +112,15 @@ class Numerals:
         """Cells such as 1,234 that are two different numbers."""
         return (self.point < self.comma) | (self.point > self.comma)
 
-    @property
-    def marks(self) -> set[str]:
-        """The decimal marks that some cell proves to be in use."""
-        point, comma = ~np.isnan(self.point), ~np.isnan(self.comma)
-        return {mark for mark, proof in ((".", point & ~comma), (",", comma & ~point)) if proof.any()}
-
     def read(self, mark: str) -> Floats:
         first, second = (self.comma, self.point) if mark == "," else (self.point, self.comma)
-        return np.where(np.isnan(first), second, first)
+        return first if first is second else np.where(np.isnan(first), second, first)
 
 
 def _read(cells: pa.Array, pattern: str, decimal: str, thousands: str) -> Floats:
     matches = pc.match_substring_regex(cells, pattern)
     digits = pc.replace_substring(pc.replace_substring(cells.filter(matches), thousands, ""), decimal, ".")
-    if (numbers := plain_numbers(digits)) is None:
+    if (numbers := _plain_numbers(digits)) is None:
         numbers = np.asarray(pc.replace_substring_regex(digits, _GAP, "").cast(pa.float64()))
     values = np.full(len(cells), np.nan)
     values[np.asarray(matches)] = numbers

@@ -1,51 +1,60 @@
-"""xlsx workbooks."""
+"""xlsx, xls and ods workbooks."""
 
 import datetime
 import io
 import re
 import zipfile
-import zlib
 from dataclasses import dataclass
 from xml.parsers import expat
 
 import numpy as np
 from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
+from sgdlab import interrupts
 from sgdlab.data.limits import ReadLimits
-from sgdlab.data.reading.layout import NO_ROWS, Grid, columns_of, find_layout, head_of, tidy_grid
+from sgdlab.data.reading.grid import Grid, columns_of, tidy_grid
+from sgdlab.data.reading.layout import NO_ROWS, find_layout, head_of
+from sgdlab.data.reading.raw import ZIP, ZIP_DAMAGE
 from sgdlab.errors import InputError
 from sgdlab.wording import brief, listed
 
-_DAMAGE = (
-    CalamineError, zipfile.BadZipFile, zlib.error, expat.ExpatError, EOFError, OSError, RuntimeError, ValueError,
-    LookupError,
-)  # fmt: skip
+SIGNATURES = (ZIP, b"\xd0\xcf\x11\xe0")
+_DAMAGE = (CalamineError, expat.ExpatError, LookupError, *ZIP_DAMAGE)
+_PIECE = 1 << 20
 _LIKE_THOUSANDS = re.compile(r"-?[1-9][0-9]{0,2}\.[0-9]{3}")
 
 
-def read_workbook(content: bytes, limits: ReadLimits, notes: list[str]) -> Grid:
+def read_workbook(content: bytes, header: int | None, limits: ReadLimits, notes: list[str]) -> Grid:
     try:
-        sheet = _largest_sheet(CalamineWorkbook.from_filelike(_vetted(content, limits)), notes)
-        rows = [[_text(cell) for cell in row] for row in sheet.to_python()]
+        file, is_ods = _vetted(content, limits) if content.startswith(ZIP) else (io.BytesIO(content), False)
+        sheet = _largest_sheet(CalamineWorkbook.from_filelike(file), not is_ods, notes)
+        limits.check_shape(sheet.height - 1, sheet.width, "The sheet")
+        filled = sum(len(row) - row.count("") for row in sheet.iter_rows())
+        _require_compact(sheet.height, sheet.width, filled)
+        rows = []
+        for row in sheet.to_python():
+            interrupts.check()
+            rows.append([_text(cell) for cell in row])
     except InputError:
         raise
     except _DAMAGE:
-        raise InputError("The workbook is damaged or cut short: open it and save it again as xlsx or CSV.") from None
+        raise InputError("The workbook is damaged, cut short or has a password: save it again as xlsx.") from None
     top, left = sheet.start or (0, 0)
-    for (first, column), (last, _) in sheet.merged_cell_ranges:
+    for (first, column), (last, _) in () if is_ods else sheet.merged_cell_ranges:
         _fill_down(rows, first - top, last - top, column - left)
-    layout = find_layout(head_of(enumerate(rows, top + 1)), notes)
+    below = ((line, row) for line, row in enumerate(rows, top + 1) if line >= (header or 0))
+    layout = find_layout(head_of(below), header, notes)
     body = rows[layout.start - top - 1 :]
     return tidy_grid(layout, columns_of(body, layout.width), np.arange(len(body)) + layout.start, "", notes)
 
 
-def _largest_sheet(workbook: CalamineWorkbook, notes: list[str]) -> CalamineSheet:
+def _largest_sheet(workbook: CalamineWorkbook, merged_cells: bool, notes: list[str]) -> CalamineSheet:
     names = [
         sheet.name
         for sheet in workbook.sheets_metadata
         if sheet.typ == SheetTypeEnum.WorkSheet and sheet.visible == SheetVisibleEnum.Visible
     ]
-    sheets = (workbook.get_sheet_by_name(name, load_merged_cells=True) for name in names)
+    sheets = (workbook.get_sheet_by_name(name, load_merged_cells=merged_cells) for name in names)
     largest = max(sheets, key=lambda sheet: sheet.height * sheet.width, default=None)
     if largest is None or not largest.height:
         raise InputError(NO_ROWS)
@@ -72,11 +81,9 @@ def _fill_down(rows: list[list[str]], first: int, last: int, column: int) -> Non
             rows[i][column] = rows[first][column]
 
 
-def _vetted(content: bytes, limits: ReadLimits) -> io.BytesIO:
-    """The workbook packed afresh from parts that fit the limits: calamine takes memory without asking."""
+def _vetted(content: bytes, limits: ReadLimits) -> tuple[io.BytesIO, bool]:
+    """The workbook packed afresh from parts that fit the limits, and whether it is ods. Calamine sets no limits."""
     archive = zipfile.ZipFile(io.BytesIO(content))
-    if "xl/workbook.xml" not in archive.namelist():
-        raise InputError("The file is a zip archive but no xlsx workbook: unpack it, or save it as xlsx or CSV.")
     size = sum(member.file_size for member in archive.infolist())
     limits.check_bytes(size, "Once decompressed, the workbook")
     parts = {}
@@ -88,13 +95,22 @@ def _vetted(content: bytes, limits: ReadLimits) -> io.BytesIO:
     packed = io.BytesIO()
     with zipfile.ZipFile(packed, "w") as fresh:
         for name, part in parts.items():
-            if b"sheetData" in part:
+            if b"sheetData" in part or name == "content.xml":
                 _Extent(limits).check(part)
                 size += sum(lengths[int(use[1])] for use in re.finditer(rb't="s"[^<]*<(?:\w+:)?v>([0-9]+)', part))
                 limits.check_bytes(size, "With its repeated text written out, the workbook")
             fresh.writestr(name, part)
     packed.seek(0)
-    return packed
+    return packed, "content.xml" in parts
+
+
+def _require_compact(rows: int, columns: int, filled: int) -> None:
+    """Time and memory go with the rectangle round the values, so one stray cell could make a small sheet enormous."""
+    if rows * columns > 200_000 + 50 * filled:
+        raise InputError(
+            f"A sheet stretches over {rows:,} rows and {columns:,} columns but fills only {filled:,} cells: "
+            "delete the stray cells far from the table (Ctrl+End goes to the last)."
+        )
 
 
 @dataclass
@@ -106,23 +122,42 @@ class _Extent:
     column: int = 0
     last_row: int = 0
     last_column: int = 0
+    filled: int = 0
+    repeats: int = 1  # ods writes equal rows, and equal cells, once
 
     def check(self, sheet: bytes) -> None:
         parser = expat.ParserCreate()
         parser.StartElementHandler = self._visit
-        parser.Parse(sheet, True)
+        for start in range(0, len(sheet), _PIECE):
+            interrupts.check()
+            parser.Parse(sheet[start : start + _PIECE], start + _PIECE >= len(sheet))
+        _require_compact(self.last_row, self.last_column, self.filled)
 
     def _visit(self, tag: str, attributes: dict[str, str]) -> None:
-        tag = tag.rpartition(":")[2]
-        if tag == "c":
-            self.column += 1
-            if place := attributes.get("r"):
-                letters = place.rstrip("0123456789")
-                self.row, self.column = int(place[len(letters) :]), 0
-                for letter in letters.upper():
-                    self.column = 26 * self.column + ord(letter) - 64
-        elif tag == "row":
-            self.row, self.column = int(attributes.get("r", self.row + 1)), 0
-        elif tag in ("v", "is") and (self.row > self.last_row or self.column > self.last_column):
+        match tag.rpartition(":")[2]:
+            case "c":
+                self.column += 1
+                if place := attributes.get("r"):
+                    letters = place.rstrip("0123456789")
+                    self.row, self.column = int(place[len(letters) :]), 0
+                    for letter in letters.upper():
+                        self.column = 26 * self.column + ord(letter) - 64
+            case "v" | "is":
+                self._fill(1)
+            case "row":
+                self.row, self.column = int(attributes.get("r", self.row + 1)), 0
+            case "table":
+                self.row = 0
+            case "table-row":
+                self.repeats = int(attributes.get("table:number-rows-repeated", 1))
+                self.row, self.column = self.row + self.repeats, 0
+            case "table-cell" | "covered-table-cell":
+                self.column += (cells := int(attributes.get("table:number-columns-repeated", 1)))
+                if any(name.startswith("office:") or name == "table:formula" for name in attributes):
+                    self._fill(cells * self.repeats)
+
+    def _fill(self, cells: int) -> None:
+        self.filled += cells
+        if self.row > self.last_row or self.column > self.last_column:
             self.last_row, self.last_column = max(self.row, self.last_row), max(self.column, self.last_column)
             self.limits.check_shape(self.last_row - 1, self.last_column, "So far, a sheet")

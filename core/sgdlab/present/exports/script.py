@@ -18,7 +18,7 @@ def to_python(experiment: Experiment, unmeasurable: Collection[str] = ()) -> str
         lines += ["pins = (", *(f"    {_pin(pin)}," for pin in experiment.pins), ")"]
     lines.append(f"experiment = sgdlab.Experiment.of(settings{', pins' if experiment.pins else ''})")
     if own_file:
-        lines.append('table = sgdlab.read_file(settings["file"])')
+        lines.append('table = sgdlab.read_file(settings["file"], settings=experiment.problem)')
     lines += [
         f"comparison = sgdlab.compare(experiment{', table' if own_file else ''})",
         "",
