@@ -59,6 +59,34 @@ def test_runs_on_data_draw_even_when_one_diverges(settings):
     check(projection_scene(landscape.project(runs[2]), LandscapeSettings(surface="problem", **settings)))
 
 
+@pytest.mark.parametrize(
+    ("formula", "symbol", "edge"),
+    [
+        ("x + y/2", "left", (-3, -1.5)),
+        ("-y", "up", (0, 3)),
+        ("y - 2x", "right", (3, -1.5)),
+        ("3y + x", "down", (-1, -3)),
+    ],
+)
+def test_a_path_is_marked_where_it_leaves_the_map(formula, symbol, edge):
+    scene = race_scene(landscape.race(formula, "gd", (0, 0)))
+    (mark,) = (trace for trace in scene.map["data"] if trace.get("name") == "leaves the map")
+    assert scene.off_map == ["GD"] and mark["marker"]["symbol"] == f"triangle-{symbol}"
+    assert (*mark["x"], *mark["y"]) == pytest.approx(edge)
+    assert not race_scene(landscape.race()).off_map
+
+
+def test_the_relief_shows_all_that_the_map_does():
+    problem = sgdlab.Problem(sgdlab.simulate(model="ridge", n=100, d=2))
+    run = sgdlab.solve(problem, sgdlab.Method(average_from=0.5), epochs=10)
+    projection = landscape.project(run, run, labels=["current", "pin"])
+    _, *traces = projection_scene(projection, LandscapeSettings(surface="problem", three_d=True)).map["data"]
+    assert {"w*", "start", "averaging starts"} <= {text for trace in traces for text in trace.get("text", ())}
+    assert [trace["name"] for trace in traces if trace.get("meta") == {"still": True}] == ["current", "pin"]
+    current, pin = traces[:2]
+    assert (current["name"], pin["name"]) == ("current", "pin") and (current["z"] > pin["z"]).all()
+
+
 def test_undefined_ground_is_blank():
     ground = race_scene(landscape.race("log(x) + y^2")).map["data"][0]
     assert (np.isnan(ground["z"]) == (ground["x"] <= 0)).all()

@@ -94,7 +94,7 @@ class LandscapeSettings(Group):
               options=RACERS)
     )  # fmt: skip
     race_step: float | None = setting(
-        Number(None, "Step γ", "One step size for every method, and the first trial of each line search.", _racing,
+        Number(None, "Step γ", "One step size for every method. For a search it is only the first trial.", _racing,
                low=0, high=1e30, above=True, none="automatic")
     )  # fmt: skip
     race_scale: float = setting(

@@ -14,7 +14,7 @@ from sgdlab.landscape.races import start_of
 from sgdlab.landscape.surfaces.surface import Window
 from sgdlab.present.charts import style
 from sgdlab.present.charts.curves import Series, curves_figure
-from sgdlab.present.charts.landscape_map import Mark, Relief, Track, map_figure, relief_figure, start_mark
+from sgdlab.present.charts.landscape_map import Mark, Relief, Track, exit_mark, map_figure, relief_figure, start_mark
 from sgdlab.present.charts.landscape_steps import Film, cloud_film, step_film
 from sgdlab.present.charts.style import Figure
 from sgdlab.present.charts.ticks import exponents, powers_of_ten
@@ -35,6 +35,7 @@ class Scene(NamedTuple):
     place: int  # of the inspected method
     inspected: str
     unit: str  # of time: "Step" or "Epoch"
+    off_map: Sequence[str] = ()  # the labels of the paths that leave the map
 
 
 def colour_of(racer: str) -> str:
@@ -50,20 +51,20 @@ def race_scene(race: Race, found: Sequence[CriticalPoint] = ()) -> Scene:
     place = inspected(race.settings, len(race.paths))
     path = race.paths[place]
     film = step_film(race, path, colour_of(path.racer))
-    return Scene(
-        _race_map(race.settings, race.surface, race, found), _race_curve(race), film, place, path.label, "Step"
-    )
+    figure, off_map = _race_map(race.settings, race.surface, race, found)
+    return Scene(figure, _race_curve(race), film, place, path.label, "Step", off_map)
 
 
 def empty_scene(settings: LandscapeSettings, surface: Surface) -> Scene:
     """The map alone, so that a click can still choose a better start."""
     nothing = style.message("")
-    return Scene(_race_map(settings, surface, None, ()), nothing, Film(nothing, [0], [""]), 0, "", "Step")
+    return Scene(_race_map(settings, surface, None, ())[0], nothing, Film(nothing, [0], [""]), 0, "", "Step")
 
 
 def _race_map(
     settings: LandscapeSettings, surface: Surface, race: Race | None, found: Sequence[CriticalPoint]
-) -> Figure:
+) -> tuple[Figure, list[str]]:
+    """The map, and the labels of the paths that leave it."""
     paths, start = race.paths if race else [], start_of(settings, surface)
     tracks = [Track(path.label, colour_of(path.racer), np.arange(len(path.points)), path.points) for path in paths]
     ends = [path.critical for path in paths if path.critical]
@@ -79,7 +80,9 @@ def _race_map(
         factor = max(np.abs(x - middle_x).max() / (right - middle_x), np.abs(y - middle_y).max() / (top - middle_y))
         window = window.grown(1.15 * float(factor))
     relief = Relief(surface.value, window, _RELIEF_GRID if settings.three_d else _GRID, "f")
-    return (relief_figure if settings.three_d else map_figure)(relief, tracks, marks, ("x", "y"))
+    exits = [mark for track in tracks if (mark := exit_mark(track, window))]
+    draw = relief_figure if settings.three_d else map_figure
+    return draw(relief, tracks, marks + exits, ("x", "y")), [mark.owner for mark in exits]
 
 
 def _race_curve(race: Race) -> Figure:
@@ -126,14 +129,16 @@ def projection_scene(projection: Projection, settings: LandscapeSettings, colour
     curve["layout"]["yaxis"] |= powers_of_ten(exponents(trace["y"] for trace in curve["data"]), _MOST_TICKS)
     curve["layout"]["yaxis"]["title"]["text"] = "f − f*" if settings.curve == "value" else "‖∇f‖"
     film = cloud_film(projection.plane, shadows[place], colours[place])
-    return Scene(_plane_map(projection, settings, colours), curve, film, place, shadows[place].label, "Epoch")
+    figure, off_map = _plane_map(projection, settings, colours)
+    return Scene(figure, curve, film, place, shadows[place].label, "Epoch", off_map)
 
 
-def _plane_map(projection: Projection, settings: LandscapeSettings, colours: Sequence[str]) -> Figure:
+def _plane_map(projection: Projection, settings: LandscapeSettings, colours: Sequence[str]) -> tuple[Figure, list[str]]:
+    """The map, and the labels of the paths that end off it."""
     plane, window = projection.plane, _frame(projection, settings.close_up)
     averages, balls = [], []
     tracks: list[Any] = []
-    events: dict[str, Any] = {}
+    events: dict[str, Mark] = {}
     for shadow, colour in zip(projection.paths, colours, strict=True):
         run, noisy = shadow.run, not shadow.run.plan.full_batch
         tracks.append(
@@ -145,39 +150,42 @@ def _plane_map(projection: Projection, settings: LandscapeSettings, colours: Seq
             if t is not None and t <= run.iteration[-1]:
                 first = int(run.iteration.searchsorted(t))
                 x, y = shadow.points[first].tolist()
-                events.setdefault(name, Mark(x, y, "diamond", name, colour=colour))
+                events.setdefault(name, Mark(x, y, "diamond", name, colour=colour, owner=shadow.label))
                 if name != "t*":
                     averages.append(Track(shadow.label, colour, run.epochs[first:], shadow.points[first:], 3.5))
     x, y = projection.paths[0].points[0].tolist()
-    marks = [*events.values(), Mark(0, 0, _SYMBOLS["minimum"], "w*"), start_mark(x, y, tracks)]
+    gone = [track for track in tracks if not window.holds(*track.points[-1])]
+    marks = [Mark(0, 0, _SYMBOLS["minimum"], "w*"), *events.values(), start_mark(x, y, tracks)]
+    marks = [mark for mark in marks if window.holds(mark.x, mark.y)]
+    marks += filter(None, (exit_mark(track, window) for track in gone))
+    off_map = [track.label for track in gone]
 
     names = {plane.problem.d: "Flattest direction", 1: "Stiffest direction"}
     across, up = (names.get(rank, f"Direction {rank}") for rank in plane.ranks)
     count = int(np.clip(np.sqrt(4e7 / plane.problem.n), 16, 60))  # each point of the grid visits every row
     relief = Relief(plane.value, window, count, "f − f*")
     if settings.three_d:
-        return relief_figure(relief, averages + tracks, marks, (across, up))
+        return relief_figure(relief, tracks + averages + balls, marks, (across, up)), off_map
     titles = f"{across} (curvature {plane.curvatures[0]:.3g})", f"{up} (curvature {plane.curvatures[1]:.3g})"
-    figure = map_figure(relief, averages + tracks, marks, titles, true_angles=False)
-    figure["data"][-len(marks) : -len(marks)] = balls
+    figure = map_figure(relief, averages + tracks + balls, marks, titles, true_angles=False)
     # Events happen in the thick of the noise, so their labels stand off at the edges.
     low, high = window.grown(0.93)[2:]
     figure["layout"]["annotations"] = [
         {"text": name, "x": mark.x, "y": mark.y, "ax": -40, "ayref": "y", "ay": low if name == "t*" else high,
-         "arrowwidth": 1, "arrowhead": 0, "standoff": 5, "arrowcolor": style.NEUTRAL, "font": {"weight": "bold"}}
+         "arrowwidth": 1, "arrowhead": 0, "standoff": 5, "arrowcolor": style.NEUTRAL, "font": {"weight": "bold"},
+         "name": style.as_text(mark.owner)}
         for name, mark in events.items()
     ]  # fmt: skip
-    return figure
+    return figure, off_map
 
 
-def _ball(points: Floats, label: str, colour: str) -> dict[str, Any]:
+def _ball(points: Floats, label: str, colour: str) -> Track:
     """The ellipse two standard deviations around these points."""
     variances, axes = np.linalg.eigh(np.cov(points.T))
     angles = np.linspace(0, 2 * np.pi, 49)
     circle = np.column_stack([np.cos(angles), np.sin(angles)])
-    x, y = (points.mean(axis=0) + 2 * circle * np.sqrt(np.maximum(variances, 0)) @ axes.T).T
-    shading = {"fill": "toself", "fillcolor": style.faint(colour, 0.14), "showlegend": False, "meta": {"still": True}}
-    return style.line(x, y, label, colour, 2, "dash") | shading | {"hoverinfo": "skip", "hovertemplate": None}
+    outline = points.mean(axis=0) + 2 * circle * np.sqrt(np.maximum(variances, 0)) @ axes.T
+    return Track(label, colour, angles, outline, region=True)
 
 
 def _stayed(shadow: Shadow) -> bool:

@@ -17,6 +17,8 @@ _MARGIN = {"l": 52, "r": 10, "t": 10, "b": 42}
 # Low ground is tinted. The second scale is for dark pages.
 _SHADES = [[0, "#c3d3e6"], [0.55, "#e8eef5"], [1, "#fbfcfe"]]
 _DARK_SHADES = [[0, "#364a66"], [0.55, "#1e2837"], [1, "#13171f"]]
+_SYMBOLS_IN_RELIEF = {"cross-thin": "cross", "x-thin": "x", "triangle-up-open": "diamond-open"}  # 3-D has fewer
+_CLEARANCE = 0.015  # above the ground, whose heights run from 0 to 1
 
 
 class Track(NamedTuple):
@@ -28,6 +30,7 @@ class Track(NamedTuple):
     points: Floats
     width: float = 2  # thinner for noisy iterates, thicker for their average
     opacity: float = 1
+    region: bool = False  # an outline that stands still, such as a noise ball
 
 
 class Mark(NamedTuple):
@@ -37,6 +40,7 @@ class Mark(NamedTuple):
     name: str
     written: str = ""  # where its name goes: "top" or "bottom"
     colour: str | None = None
+    owner: str = ""  # the label of the method that it is shown and hidden with
 
 
 class Relief:
@@ -88,6 +92,7 @@ def map_figure(
         path = _path(track, window)
         outline = path | {"line": {"color": NEUTRAL, "width": track.width + 3}, "meta": "ink"}
         paths += [outline, path] if track.width > 2 else [path]  # an average stands out from its own iterates
+    paths.sort(key=lambda path: "fill" in path)  # regions go on top
     return {"data": [contours, *paths, *map(_mark, marks)], "layout": layout | {"margin": _MARGIN}}
 
 
@@ -103,20 +108,24 @@ def start_mark(x: float, y: float, tracks: Sequence[Track]) -> Mark:
     return Mark(x, y, "circle-open", "start", "bottom" if rising else "top")
 
 
+def exit_mark(track: Track, window: Window) -> Mark | None:
+    """An arrowhead on the edge of the map, where the path last crosses it outwards."""
+    inside = window.holds(*track.points.T)
+    if not len(exits := np.flatnonzero(inside[:-1] & ~inside[1:])):
+        return None
+    before, after = track.points[exits[-1] : exits[-1] + 2]
+    with np.errstate(all="ignore"):
+        shares = np.subtract(window, before.repeat(2)) / (after - before).repeat(2)
+    heading_for = (after - before).repeat(2) * (-1, 1, -1, 1) > 0  # the left, right, bottom and top edges
+    edge = int(np.where(heading_for, shares, np.inf).argmin())
+    x, y = np.clip(before + shares[edge] * (after - before), window[::2], window[1::2]).tolist()
+    symbol = "triangle-" + ("left", "right", "down", "up")[edge]
+    return Mark(x, y, symbol, "leaves the map", colour=track.colour, owner=track.label)
+
+
 def relief_figure(relief: Relief, tracks: Sequence[Track], marks: Sequence[Mark], titles: tuple[str, str]) -> Figure:
     left, right, bottom, top = relief.window
-
-    def lifted(trace: Trace) -> Trace:
-        if "line" in trace:  # a long step is cut into pieces, which follow the ground instead of tunnelling through it
-            count = len(trace["x"])
-            fine = np.linspace(0, count - 1, (count - 1) * max(1, min(16, 1500 // count)) + 1)
-            trace = trace | {name: np.interp(fine, np.arange(count), trace[name]) for name in ("x", "y", "customdata")}
-            trace |= {"mode": "lines", "line": trace["line"] | {"width": 3 * trace["line"]["width"]}, "opacity": 1}
-        x, y = np.array([trace["x"], trace["y"]])
-        inside = (left <= x) & (x <= right) & (bottom <= y) & (y <= top)
-        z = np.where(inside, relief.level(relief.height(x, y)) + 0.015, np.nan)  # just clear of the ground
-        return trace | {"type": "scatter3d", "z": z, "marker": {"color": trace["marker"]["color"], "size": 4}}
-
+    labels = list(dict.fromkeys(track.label for track in tracks))
     rings = {"show": True, "start": -1.2, "end": 1.2, "size": 1 / _LEVELS, "color": NEUTRAL, "highlight": False}
     ground = {
         "type": "surface", "x": relief.x, "y": relief.y, "z": relief.levels, "showscale": False, "opacity": 0.9,
@@ -131,9 +140,43 @@ def relief_figure(relief: Relief, tracks: Sequence[Track], marks: Sequence[Mark]
         "aspectmode": "manual", "aspectratio": {"x": 1, "y": 1, "z": 0.55},
         "camera": {"eye": {"x": 0.35, "y": -1.45, "z": 1.3}, "center": {"x": -0.08, "y": 0, "z": -0.15}},
     }  # fmt: skip
-    flat = [*(_path(track, relief.window) for track in tracks), *map(_mark, marks)]
+    # Depth decides what hides what, so each method floats above those after it, and a region above them all.
+    lifts = {label: _CLEARANCE * (len(labels) - rank) for rank, label in enumerate(labels)}
+    paths = [
+        _lifted_path(track, relief, _CLEARANCE * (len(labels) + 1) if track.region else lifts[track.label])
+        for track in tracks
+    ]
     layout = {"scene": scene, "uirevision": "relief", "margin": dict.fromkeys("lrtb", 0)}
-    return {"data": [ground, *map(lifted, flat)], "layout": layout}
+    return {"data": [ground, *paths, *_flags(marks, relief)], "layout": layout}
+
+
+def _lifted_path(track: Track, relief: Relief, lift: float) -> Trace:
+    """A long step is cut into pieces, which follow the ground instead of tunnelling through it."""
+    flat, count = _path(track, relief.window), len(track.points)
+    fine = np.linspace(0, count - 1, (count - 1) * max(1, min(16, 1500 // count)) + 1)
+    x, y, times = (np.interp(fine, np.arange(count), flat[name]) for name in ("x", "y", "customdata"))
+    z = np.where(relief.window.holds(x, y), relief.level(relief.height(x, y)) + lift, np.nan)
+    line = flat["line"] | {"width": 3 * track.width, "dash": "solid"}
+    kept = {name: value for name, value in flat.items() if name not in ("fill", "fillcolor")}
+    return kept | {"type": "scatter3d", "mode": "lines", "x": x, "y": y, "z": z, "customdata": times, "line": line}
+
+
+def _flags(marks: Sequence[Mark], relief: Relief) -> list[Trace]:
+    """Marks on poles, clear of the paths. Each name is written once, at a height of its own."""
+    names, flags = list(dict.fromkeys(mark.name for mark in marks)), []
+    for mark in marks:
+        foot = float(np.nan_to_num(relief.level(relief.height(mark.x, mark.y))))
+        first = next(other for other in marks if other.name == mark.name) is mark
+        pole = 0.2 + 0.22 * (names.index(mark.name) % 3)
+        flat = _mark(mark)
+        symbol = _SYMBOLS_IN_RELIEF.get(mark.symbol, "diamond" if mark.symbol.startswith("triangle") else mark.symbol)
+        flags.append({name: value for name, value in flat.items() if name != "cliponaxis"} | {
+            "type": "scatter3d", "mode": "lines+markers+text", "x": [mark.x] * 2, "y": [mark.y] * 2,
+            "z": [foot, foot + pole], "text": ["", mark.name * first], "textposition": "top center",
+            "line": {"color": NEUTRAL, "width": 2},
+            "marker": {"symbol": symbol, "color": flat["marker"]["color"], "size": [0, 5 if symbol == "x" else 10]},
+        })  # fmt: skip
+    return flags
 
 
 def _shading() -> Trace:
@@ -147,6 +190,11 @@ def _path(track: Track, window: Window) -> Trace:
     away = np.abs(track.points - centre).max(axis=1, keepdims=True) / (1000 * window.size)
     x, y = np.where(away > 1, centre + (track.points - centre) / np.maximum(away, 1), track.points).T
     dotted = len(x) <= 160 and track.width == 2
+    if track.region:
+        return style.line(x, y, track.label, track.colour, track.width, "dash") | {
+            "fill": "toself", "fillcolor": style.faint(track.colour, 0.14), "customdata": track.times,
+            "showlegend": False, "meta": {"still": True}, "hoverinfo": "skip", "hovertemplate": None,
+        }  # fmt: skip
     return style.line(x, y, track.label, track.colour, track.width) | {
         "mode": "lines+markers" if dotted else "lines", "marker": {"color": track.colour, "size": 4.5},
         "opacity": track.opacity, "customdata": track.times, "showlegend": track.width <= 2,
@@ -164,7 +212,8 @@ def _mark(mark: Mark) -> Trace:
     return {
         "type": "scatter", "mode": "markers+text" if mark.written else "markers", "x": [mark.x], "y": [mark.y],
         "name": mark.name, "text": [mark.name], "textposition": f"{mark.written or 'top'} center",
-        "showlegend": False, "marker": marker,
-        "textfont": {"size": 12, "weight": "bold"}, "meta": {"mark": True},
-        "hovertemplate": "%{text}: (%{x:.6g}, %{y:.6g})<extra></extra>",
+        "showlegend": False, "legendgroup": style.as_text(mark.owner or mark.name), "marker": marker,
+        "cliponaxis": not mark.owner,
+        "textfont": {"size": 12, "weight": "bold"}, "meta": {"mark": True, "still": True},
+        "hovertemplate": "%{fullData.name}: (%{x:.6g}, %{y:.6g})<extra></extra>",
     }  # fmt: skip

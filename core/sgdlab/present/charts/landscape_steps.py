@@ -35,10 +35,10 @@ def step_film(race: Race, path: Path, colour: str) -> Film:
         return _slices(race, path, colour) if path.trials[0] else _arrows(race, path, colour)
 
 
-def _layout(x_title: str, y_title: str, true_angles: bool = False, **more: Any) -> dict[str, Any]:
+def _layout(x_title: str, y_title: str, true_angles: bool = False) -> dict[str, Any]:
     common: dict[str, Any] = {"exponentformat": "power", "nticks": 5, "fixedrange": True}
     y_axis = style.axis(y_title, **common) | ({"scaleanchor": "x"} if true_angles else {})
-    return style.layout(style.axis(x_title, **common), y_axis, "step", margin=_MARGIN, **more)
+    return style.layout(style.axis(x_title, **common), y_axis, f"{x_title} {y_title}", margin=_MARGIN)
 
 
 def _trace(x: Floats, y: Floats, name: str, colour: str, width: float = 2, dash: str = "solid") -> Trace:

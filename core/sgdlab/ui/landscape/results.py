@@ -6,7 +6,7 @@ from typing import Any
 
 import streamlit as st
 
-from sgdlab.landscape import Race
+from sgdlab.landscape import Path, Race
 from sgdlab.landscape.surfaces.tokens import FormulaError
 from sgdlab.present import report
 from sgdlab.present.charts.landscape import colour_of
@@ -16,6 +16,7 @@ from sgdlab.ui import text
 from sgdlab.ui.controls import control, fold
 from sgdlab.ui.landscape.stage import Stage
 from sgdlab.ui.state import State
+from sgdlab.wording import number
 
 _MARKS = "It marks minima +, maxima △, saddles × and inconclusive points □."
 _HEADINGS = {
@@ -25,9 +26,10 @@ _HEADINGS = {
 }  # fmt: skip
 
 
-def heading(stage: Stage) -> None:
+def heading(settings: LandscapeSettings, stage: Stage) -> None:
     if stage.surface:
-        st.markdown(f"$f(x, y) = {stage.surface.latex}$", width="stretch")
+        goal = "**Maximise** " if settings.goal == "maximise" else ""
+        st.markdown(f"{goal}$f(x, y) = {stage.surface.latex}$", width="stretch")
     elif stage.comparison:
         d = stage.comparison.problem.d
         st.markdown(
@@ -50,20 +52,24 @@ def trouble(stage: Stage) -> None:
 
 
 def outcomes(stage: Stage) -> None:
+    """Always fills one place on the page, so that the controls below never remount."""
     if isinstance(race := stage.result, Race):
         header = ("Method", "What happened", "Last f", "Step γ", "Evaluations")
         rows = [
-            (path.label, path.outcome.replace("-", "−"), report.number(path.values[-1]), f"{path.method.step:g}",
+            (path.label, path.outcome.replace("-", "−"), report.number(path.values[-1]), _steps(path),
              f"{path.evaluations:,}")
             for path in race
         ]  # fmt: skip
         hint = "" if race.settings.three_d else "Click the map to move the start. " + _MARKS
+        wider = " Raise the half-width of the map to see further." * (race.settings.surface == "formula")
+        says = [*(sentence + wider for sentence in _off_map(stage)), hint]
         table = text.table(header, rows, [colour_of(path.racer) for path in race])
-        st.html(f'<div class="lab-outcomes">{text.sentences([hint])}{table}</div>')
+        st.html(f'<div class="lab-outcomes">{text.sentences(says)}{table}</div>')
     elif comparison := stage.comparison:
         runs = report.rows(comparison)
         says = [
-            "A dashed ellipse is a noise ball: where the last quarter of the iterates lie. A thick line is an average."
+            *_off_map(stage),
+            "An ellipse is a noise ball: where the last quarter of the iterates lie. A thick line is an average.",
         ]
         if comparison.problem.d > 2:
             says.append("Paths are shadows on the plane, so the map shows only part of each gap.")
@@ -71,10 +77,24 @@ def outcomes(stage: Stage) -> None:
             says.append("The first seed is drawn.")
         colours = list(map(colour, comparison.experiment.colours))
         st.html(text.sentences(says) + text.table(report.header(comparison), map(report.cells, runs), colours))
+    else:
+        st.empty()
+
+
+def _steps(path: Path) -> str:
+    """A search chooses a step each time, and the one that it is given is only its first trial."""
+    if not any(path.trials):
+        return f"{path.method.step:g}"
+    return " to ".join(dict.fromkeys(map(number, (path.steps.min(), path.steps.max()))))
+
+
+def _off_map(stage: Stage) -> list[str]:
+    labels = stage.scene.off_map if stage.scene else ()
+    return [f"A coloured mark on the edge shows where a path leaves the map: {'; '.join(labels)}."] if labels else []
 
 
 def details(state: State, settings: LandscapeSettings, stage: Stage) -> None:
-    if stage.result and stage.scene and (section := fold("Iteration table", "iterations")).open:
+    if (section := fold("Iteration table", "iterations")).open and stage.result and stage.scene:
         path = stage.result.paths[stage.scene.place]
         with section:
             note = "Row t holds the point after t steps. Choose another method with Inspect, above the map."
@@ -84,7 +104,9 @@ def details(state: State, settings: LandscapeSettings, stage: Stage) -> None:
         return
     if (section := fold("Gradient and Hessian", "derivatives")).open:
         section.markdown("\n\n".join(rf"$\displaystyle {line}$" for line in stage.surface.derivatives_latex))
-    if (section := fold("Critical points, from many starts", "starts", expanded=bool(settings.starts))).open:
+    # Streamlit makes a fold anew when `expanded` changes, so a link opens it through its state instead.
+    st.session_state.setdefault("fold-starts", bool(settings.starts))
+    if (section := fold("Critical points, from many starts", "starts")).open:
         with section:
             control(state, settings, "starts")
             if stage.survey:

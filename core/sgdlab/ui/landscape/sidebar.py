@@ -2,6 +2,7 @@
 
 import streamlit as st
 
+from sgdlab.present.charts.landscape import inspected
 from sgdlab.settings.landscape import RACERS, LandscapeSettings
 from sgdlab.ui import text
 from sgdlab.ui.controls import control, controls, fold
@@ -34,19 +35,34 @@ def sidebar(state: State, settings: LandscapeSettings) -> None:
                 control(state, state.experiment.run, "seed")
 
 
+def follow_inspected(state: State) -> None:
+    """`inspect` is a place, so it moves with its method when others come and go. Call it before the link is made."""
+    settings = state.group(LandscapeSettings)
+    before, now = st.session_state.get("entrants"), _entrants(state, settings)
+    if before and before != now:
+        method = before[inspected(settings, len(before))]
+        state.update(inspect=now.index(method) + 1 if method in now else 1)
+    st.session_state["entrants"] = now
+
+
+def _entrants(state: State, settings: LandscapeSettings) -> list[object]:
+    if settings.surface == "problem":
+        return ["current", *(pin.method for pin in state.experiment.pins)]
+    return list(settings.racers)
+
+
 def toolbar(state: State, settings: LandscapeSettings) -> None:
+    st.session_state["entrants"] = _entrants(state, settings)  # a link may have brought others
     on_data = settings.surface == "problem"
     labels = [pin.label for pin in state.experiment.compared] if on_data else [RACERS[r] for r in settings.racers]
     choices = {f"{place}. {label}": place for place, label in enumerate(labels, 1)}
     if choices:
-        shown = list(choices)[min(settings.inspect, len(choices)) - 1]
+        shown = list(choices)[inspected(settings, len(choices))]
         if st.session_state.get("inspect") != shown:
             st.session_state["inspect"] = shown
     with st.container(horizontal=True, vertical_alignment="center", width="content", gap="xsmall"):
         # Streamlit has no label beside a box, and hides the help along with the label.
-        st.markdown(
-            "Inspect", help="The method whose step is drawn under the curve, and listed in the iteration table."
-        )
+        st.markdown("Inspect", help="The method whose step is drawn, and listed in the iteration table.")
         st.selectbox(
             "Inspect", choices, key="inspect", format_func=lambda choice: choice.partition(" ")[2],
             label_visibility="collapsed", width=250 if on_data else 145,
@@ -56,5 +72,5 @@ def toolbar(state: State, settings: LandscapeSettings) -> None:
 
 
 def _new_surface(*_: object) -> None:
-    """A start or a step chosen for one surface means nothing on the next."""
-    current().update(surface=st.session_state["surface"], start_x=None, start_y=None, race_step=None)
+    """A start, a step or a goal chosen for one surface means nothing on the next."""
+    current().update(surface=st.session_state["surface"], start_x=None, start_y=None, race_step=None, goal="minimise")

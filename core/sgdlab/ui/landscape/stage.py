@@ -48,9 +48,9 @@ def _race(state: State, settings: LandscapeSettings) -> Stage:
         )
     except InputError as error:
         return Stage(empty_scene(settings, surface), surface, error=error)
-    if not task.done:
-        return Stage(surface=surface)
     race, survey = task.result()
+    if race is None:
+        return Stage(surface=surface)
     return Stage(race_scene(race, survey.points if survey else ()), surface, race, survey)
 
 

@@ -8,6 +8,7 @@ import { draw, remove, saveButtons, themeOf, unpack } from "./plot.js";
 const LONGEST_PLAY = 10_000; // milliseconds
 const DOUBLE_CLICK = 300;
 const COMET = 40; // points
+const TOUCHES = ["touchstart", "touchmove", "touchend"];
 
 const numbers = (array) => (array.bdata ? unpack(array) : array);
 const isDark = (node) => Number(getComputedStyle(node).color.match(/[\d.]+/g)[1]) > 128; // its text is light
@@ -39,6 +40,19 @@ class Panel {
     this.player = player;
     const saving = saveButtons(this.plot, () => [this.figure, player.stamp]);
     this.node = element("figure", { className: `lab-${name}` }, this.plot, this.sheet, saving);
+    // Plotly takes every touch for a drag, so it gets none unless asked: a finger scrolls the page, and a tap still clicks.
+    const withhold = (touch) => this.draggable || touch.stopPropagation();
+    TOUCHES.forEach((name) => this.node.addEventListener(name, withhold, { capture: true, passive: true }));
+  }
+
+  /** Plotly remembers a plot's first axes and goes back to them, so a new view starts on a clean plot. */
+  draw(figure, theme) {
+    if (this.view !== figure.layout.uirevision) {
+      Plotly.purge(this.plot);
+      this.plot.frame = null;
+    }
+    this.view = figure.layout.uirevision;
+    return draw(this.plot, figure, theme);
   }
 
   async show(figure, theme) {
@@ -52,7 +66,7 @@ class Panel {
       return [{ index, trace, x, y, z, times: trace.customdata ? numbers(trace.customdata) : x }];
     });
     this.area = null;
-    await draw(this.plot, { ...figure, data: figure.data.map(shaded).map(inked) }, theme);
+    await this.draw({ ...figure, data: figure.data.map(shaded).map(inked) }, theme);
     this.plot.removeAllListeners("plotly_afterplot");
     if (!figure.layout.scene) this.plot.on("plotly_afterplot", () => (this.measure(), this.player.paint()));
     this.measure();
@@ -120,7 +134,8 @@ class Player {
   step = new Panel("step", this);
   legend = new Legend(() => this.draw());
   stepLegend = new Legend(() => this.drawStep(true));
-  button = element("button", { type: "button", className: "lab-play", onclick: () => (this.frame ? this.pause() : this.play()) });
+  button = element("button", { type: "button", className: "lab-play", onclick: () => (this.frame ? this.pauseOnStep() : this.play()) });
+  dragSwitch = element("button", { type: "button", className: "lab-drag", ariaPressed: false, onclick: () => this.switchDragging() });
   slider = element("input", { type: "range", min: 0, oninput: () => this.scrub() });
   clock = element("span", { className: "lab-clock" });
   heading = element("p", { className: "lab-heading" });
@@ -139,7 +154,13 @@ class Player {
 
   constructor() {
     this.pause();
+    this.map.node.append(this.dragSwitch);
     this.map.plot.addEventListener("pointerdown", (down) => this.press(down));
+    this.map.plot.addEventListener("pointercancel", () => this.pressing?.abort()); // the finger went on to scroll
+  }
+
+  switchDragging() {
+    this.dragSwitch.ariaPressed = this.map.draggable = !this.map.draggable;
   }
 
   /** Plotly covers the page during a press, so no click event arrives. A drag zooms, and a double click zooms out. */
@@ -170,6 +191,7 @@ class Player {
     Object.assign(this.slider, { max: this.end, step: scene.unit === "Step" ? 1 : this.end / 300, ariaLabel: scene.unit });
     this.node.classList.toggle("lab-empty", !scene.curve.data.length);
     this.button.disabled = this.slider.disabled = !this.end;
+    this.dragSwitch.textContent = scene.map.layout.scene ? "Drag to turn" : "Drag to zoom";
     this.map.plot.ariaLabel = "Chart: the paths on the surface";
     this.curve.plot.ariaLabel = `Chart: ${scene.curve.layout.yaxis.title?.text ?? "empty"}`;
     this.step.plot.ariaLabel = "Chart: one step";
@@ -195,7 +217,7 @@ class Player {
     this.place = place;
     const row = (values) => Array.from(values.slice(...[place, place + 1].map((at) => (at * values.length) / times.length)));
     this.step.figure = this.stepLegend.filter({ layout, data: rows.map(({ trace, x, y }) => ({ ...trace, x: row(x), y: row(y) })) });
-    draw(this.step.plot, this.step.figure, this.theme);
+    this.step.draw(this.step.figure, this.theme);
     const when = this.scene.unit === "Step" ? `step ${place} → ${place + 1}` : `epoch ${times[place].toFixed(1)}`;
     const words = [element("b", {}, this.scene.inspected), element("span", {}, `${when}: ${captions[place]}`)];
     this.heading.replaceChildren(...(captions[place] ? words : []));
@@ -245,6 +267,13 @@ class Player {
     cancelAnimationFrame(this.frame);
     this.frame = null;
     this.label("Play");
+  }
+
+  /** Between two steps a path's head is at no iterate, so it goes back to the step that the clock shows. */
+  pauseOnStep() {
+    this.pause();
+    const { times } = this.film;
+    this.go(this.scene.unit === "Step" ? Math.floor(this.time + 1e-6) : times[placeAt(times, this.time)]);
   }
 
   label(word) {
