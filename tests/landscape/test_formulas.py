@@ -145,6 +145,7 @@ def test_what_is_undefined_stays_undefined():
         ("(x/y)^2", r"\left(\frac{x}{y}\right)^{2}"),
         ("x*-y", r"x \left(-y\right)"),
         ("log10|x1|", r"\log_{10}\left(\left|x\right|\right)"),
+        ("1e-20^x", r"\left(1 \times 10^{-20}\right)^{x}"),
         ("sqrt(pi x)", r"\sqrt{\pi x}"),
     ],
 )

@@ -132,10 +132,10 @@ def test_on_a_phone_a_finger_scrolls_and_the_step_is_beside_the_map(visit):
         box = figure.bounding_box()
         x, y = box["x"] + box["width"] / 2, box["y"] + box["height"] / 3
         for kind, moved in [("Start", 0), *(("Move", pixels) for pixels in (20, 40, 60, 60, 60)), ("Cancel", None)]:
-            points = [] if moved is None else [{"x": x + moved / 3, "y": y + moved}]
+            points = [] if moved is None else [{"x": x + moved / 3, "y": y - moved}]
             touch.send("Input.dispatchTouchEvent", {"type": f"touch{kind}", "touchPoints": points})
             page.evaluate("new Promise(requestAnimationFrame)")
-        return figure.bounding_box()["y"] - box["y"]
+        return box["y"] - figure.bounding_box()["y"]
 
     assert all(swipe(chart) > 20 for chart in (".lab-map", ".lab-step", ".lab-curve"))
     assert "start_x" not in page.url

@@ -85,6 +85,7 @@ def test_the_relief_shows_all_that_the_map_does():
     assert [trace["name"] for trace in traces if trace.get("meta") == {"still": True}] == ["current", "pin"]
     current, pin = traces[:2]
     assert (current["name"], pin["name"]) == ("current", "pin") and (current["z"] > pin["z"]).all()
+    assert pin["opacity"] < 0.2 < current["opacity"]
 
 
 def test_undefined_ground_is_blank():

@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 from sgdlab.landscape.surfaces.graph import Graph, Node
 from sgdlab.landscape.surfaces.operations import FUNCTIONS
+from sgdlab.wording import latex_number
 
 SUM, PRODUCT, POWER, ATOM = range(4)
 
@@ -33,10 +34,8 @@ def latex(graph: Graph, result: int, longest: int = 10_000) -> str | None:
 
 def _piece(node: Node, parts: list[Piece]) -> Piece:
     if node.name == "number":
-        digits, _, exponent = f"{node.value:.10g}".partition("e")
-        if exponent:
-            return Piece(rf"{digits} \cdot 10^{{{int(exponent)}}}", PRODUCT)
-        return Piece(digits, PRODUCT if digits.startswith("-") else ATOM)
+        text = latex_number(node.value or 0.0, 10)
+        return Piece(text, ATOM if text.replace(".", "").isdigit() else PRODUCT)
     if not parts:
         return Piece(r"\pi" if node.name == "pi" else node.name, ATOM)
     a, b = parts[0], parts[-1]

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from sgdlab.arrays import Floats
+from sgdlab.landscape.paths import written
 from sgdlab.landscape.surfaces.surface import Window
 from sgdlab.present.charts import style
 from sgdlab.present.charts.style import NEUTRAL, Figure
@@ -18,6 +19,7 @@ _MARGIN = {"l": 52, "r": 10, "t": 10, "b": 42}
 _SHADES = [[0, "#c3d3e6"], [0.55, "#e8eef5"], [1, "#fbfcfe"]]
 _DARK_SHADES = [[0, "#364a66"], [0.55, "#1e2837"], [1, "#13171f"]]
 _SYMBOLS_IN_RELIEF = {"cross-thin": "cross", "x-thin": "x", "triangle-up-open": "diamond-open"}  # 3-D has fewer
+_HAZE = 0.15
 _CLEARANCE = 0.015  # above the ground, whose heights run from 0 to 1
 
 
@@ -140,12 +142,13 @@ def relief_figure(relief: Relief, tracks: Sequence[Track], marks: Sequence[Mark]
         "aspectmode": "manual", "aspectratio": {"x": 1, "y": 1, "z": 0.55},
         "camera": {"eye": {"x": 0.35, "y": -1.45, "z": 1.3}, "center": {"x": -0.08, "y": 0, "z": -0.15}},
     }  # fmt: skip
-    # Depth decides what hides what, so each method floats above those after it, and a region above them all.
-    lifts = {label: _CLEARANCE * (len(labels) - rank) for rank, label in enumerate(labels)}
-    paths = [
-        _lifted_path(track, relief, _CLEARANCE * (len(labels) + 1) if track.region else lifts[track.label])
-        for track in tracks
-    ]
+    # Depth decides what hides what, so each method floats above those after it. Noise climbs the walls and would
+    # still cover the first method, so the noise of the others is only a haze.
+    paths = []
+    for track in tracks:
+        rank = labels.index(track.label)
+        opacity = _HAZE if rank and track.opacity < 1 else 1
+        paths.append(_lifted_path(track, relief, _CLEARANCE * (len(labels) - rank)) | {"opacity": opacity})
     layout = {"scene": scene, "uirevision": "relief", "margin": dict.fromkeys("lrtb", 0)}
     return {"data": [ground, *paths, *_flags(marks, relief)], "layout": layout}
 
@@ -162,19 +165,21 @@ def _lifted_path(track: Track, relief: Relief, lift: float) -> Trace:
 
 
 def _flags(marks: Sequence[Mark], relief: Relief) -> list[Trace]:
-    """Marks on poles, clear of the paths. Each name is written once, at a height of its own."""
+    """The first mark of each name has a line up to its label. The lines fan out, because marks crowd together."""
+    left, right = relief.window[:2]
     names, flags = list(dict.fromkeys(mark.name for mark in marks)), []
     for mark in marks:
-        foot = float(np.nan_to_num(relief.level(relief.height(mark.x, mark.y))))
+        foot = float(np.nan_to_num(relief.level(relief.height(mark.x, mark.y)))) + _CLEARANCE
         first = next(other for other in marks if other.name == mark.name) is mark
-        pole = 0.2 + 0.22 * (names.index(mark.name) % 3)
+        rise, lean = first * max(0.2, 1.1 - foot), (0, -0.3, 0.2)[names.index(mark.name) % 3]
+        tip = float(np.clip(mark.x + lean * rise * (right - left), left, right))
         flat = _mark(mark)
         symbol = _SYMBOLS_IN_RELIEF.get(mark.symbol, "diamond" if mark.symbol.startswith("triangle") else mark.symbol)
         flags.append({name: value for name, value in flat.items() if name != "cliponaxis"} | {
-            "type": "scatter3d", "mode": "lines+markers+text", "x": [mark.x] * 2, "y": [mark.y] * 2,
-            "z": [foot, foot + pole], "text": ["", mark.name * first], "textposition": "top center",
-            "line": {"color": NEUTRAL, "width": 2},
-            "marker": {"symbol": symbol, "color": flat["marker"]["color"], "size": [0, 5 if symbol == "x" else 10]},
+            "type": "scatter3d", "mode": "lines+markers+text", "x": [mark.x, tip], "y": [mark.y] * 2,
+            "z": [foot, foot + rise], "text": ["", mark.name * first], "textposition": "top center",
+            "line": {"color": NEUTRAL, "width": 2}, "hovertemplate": f"{mark.name}: {written(mark)}<extra></extra>",
+            "marker": {"symbol": symbol, "color": flat["marker"]["color"], "size": [5 if symbol == "x" else 10, 0]},
         })  # fmt: skip
     return flags
 

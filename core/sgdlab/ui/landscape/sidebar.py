@@ -6,7 +6,7 @@ from sgdlab.present.charts.landscape import inspected
 from sgdlab.settings.landscape import RACERS, LandscapeSettings
 from sgdlab.ui import text
 from sgdlab.ui.controls import control, controls, fold
-from sgdlab.ui.state import State, current
+from sgdlab.ui.state import State, current, widget_value
 
 _OF_THE_SURFACE = ("formula", "reach", "condition", "rotation", "close_up", "across", "up")
 
@@ -39,16 +39,15 @@ def follow_inspected(state: State) -> None:
     """`inspect` is a place, so it moves with its method when others come and go. Call it before the link is made."""
     settings = state.group(LandscapeSettings)
     before, now = st.session_state.get("entrants"), _entrants(state, settings)
+    st.session_state["entrants"] = now
     if before and before != now:
         method = before[inspected(settings, len(before))]
         state.update(inspect=now.index(method) + 1 if method in now else 1)
-    st.session_state["entrants"] = now
 
 
 def _entrants(state: State, settings: LandscapeSettings) -> list[object]:
-    if settings.surface == "problem":
-        return ["current", *(pin.method for pin in state.experiment.pins)]
-    return list(settings.racers)
+    """What tells the methods apart for as long as they exist: a pin's colour, or a racer's name."""
+    return [*(state.experiment.colours if settings.surface == "problem" else settings.racers)]
 
 
 def toolbar(state: State, settings: LandscapeSettings) -> None:
@@ -66,11 +65,11 @@ def toolbar(state: State, settings: LandscapeSettings) -> None:
         st.selectbox(
             "Inspect", choices, key="inspect", format_func=lambda choice: choice.partition(" ")[2],
             label_visibility="collapsed", width=250 if on_data else 145,
-            on_change=lambda: state.update(inspect=choices.get(st.session_state["inspect"], 1)),
+            on_change=lambda: state.update(inspect=choices.get(widget_value("inspect"), 1)),
         )  # fmt: skip
     control(state, settings, "three_d")
 
 
 def _new_surface(*_: object) -> None:
     """A start, a step or a goal chosen for one surface means nothing on the next."""
-    current().update(surface=st.session_state["surface"], start_x=None, start_y=None, race_step=None, goal="minimise")
+    current().update(surface=widget_value("surface"), start_x=None, start_y=None, race_step=None, goal="minimise")
