@@ -12,8 +12,8 @@ import sgdlab
 from benchmarks.solvers import scikit_sgd
 from benchmarks.timing import Row, best, duration, faster
 from sgdlab import Method, Problem
+from sgdlab.methods.registry import ALGORITHMS
 from sgdlab.problems import metrics
-from sgdlab.settings.algorithms import ALGORITHMS
 from sgdlab.settings.method import SAMPLINGS, SEARCHES
 from sgdlab.settings.run import METRICS
 

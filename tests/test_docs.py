@@ -8,7 +8,7 @@ from serving import ROOT
 from sklearn.datasets import load_iris
 
 from sgdlab.cli import main
-from sgdlab.settings.algorithms import ALGORITHMS
+from sgdlab.methods.registry import ALGORITHMS
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 

@@ -9,7 +9,7 @@ from sgdlab import interrupts
 
 Floats = NDArray[np.float64]
 Ints = NDArray[np.int64]
-Rows = NDArray[np.uint32]  # row numbers; unsigned, so compiled code skips the test for negative indices
+RowNumbers = NDArray[np.uint32]  # unsigned, so compiled code skips the test for negative indices
 
 
 def read_only(array: Floats) -> Floats:

@@ -1,109 +1,129 @@
-"""How plain Python parts reach compiled code, and how compiled code is cached.
+"""Marks the plain Python that compiled code may use. numba itself loads only when a kernel is first called.
 
-Parts are NamedTuples, because jitclasses and functions passed as arguments miss numba's disk cache in every process.
+Parts are named tuples, because jitclasses and functions passed as arguments miss numba's disk cache in every process.
 """
 
+import annotationlib
 import collections
-import contextlib
+import dataclasses
 import functools
-import hashlib
 import inspect
-import types
-from collections.abc import Callable
-from pathlib import Path
-from typing import Any, TypeVar
+from collections.abc import Callable, Iterable, Iterator
+from typing import Any, ClassVar, Self, dataclass_transform
 
-import numba
-from llvmlite import ir
-from numba.extending import intrinsic, overload, overload_method, register_jitable
-
-Function = TypeVar("Function", bound=Callable[..., Any])
-Part = TypeVar("Part", bound=type)
-
-# Full fastmath would delete the checks for NaN and infinity.
-_OPTIONS: dict[str, Any] = {"fastmath": {"contract", "reassoc", "nsz"}, "error_model": "numpy"}
-# Counting references to array views costs more than a step of SGD, so our own code neither counts nor allocates.
-# `_nrt` is private to numba; tests/solvers/test_compiling.py guards it.
-_LEAN = _OPTIONS | {"_nrt": False}
-_INLINED = _LEAN | {"forceinline": True}
-_bridged: set[str] = set()
+from sgdlab.arrays import Floats, aligned_zeros
+from sgdlab.lazy import lazy
+from sgdlab.schema.kinds import Setting, Values
+lazy from sgdlab import jit
 
 
-@functools.cache
-def source_digest() -> str:
-    """numba's cache only notices edits to a kernel's own file, so kernels are named after all compiled sources."""
-    files = sorted(file for file in Path(__file__).parent.rglob("*.py") if b"sgdlab.compiling" in file.read_bytes())
-    return hashlib.sha256(b"".join(file.read_bytes() for file in files)).hexdigest()[:12]
-
-
-def kernel[Function: Callable[..., Any]](function: Function, variant: str = "", cache: bool = True) -> Function:
-    """Compile an entry point: cached on disk, and free of the GIL.
-
-    Give each signature its own `variant`: processes that add signatures to one cache index at once can corrupt it.
-    """
-    copy = types.FunctionType(function.__code__, function.__globals__)
-    copy.__qualname__ = f"{function.__name__}_{variant}_{source_digest()}"
-    compiled = numba.njit(nogil=True, **_LEAN)(copy)
-    if cache:
-        with contextlib.suppress(RuntimeError):  # no writable cache folder: each process compiles for itself
-            compiled.enable_caching()
-    return compiled
-
-
-def inlined[Function: Callable[..., Any]](function: Function) -> Function:
+def inlined[F: Callable[..., Any]](function: F) -> F:
     """A plain function that compiled code may call too."""
-    return register_jitable(**_INLINED)(function)
+    return compiled_as(function)(function)
 
 
-def compiled_as(scalar: Callable[[Any], Any]) -> Callable[[Function], Function]:
-    """Compiled code calls `scalar`, with its arithmetic in the order written, in place of this NumPy function."""
+def compiled_as[F: Callable[..., Any]](body: Callable[..., Any], exact: bool = False) -> Callable[[F], F]:
+    """Compiled code runs `body` in place of this function; if `exact`, with its arithmetic in the order written."""
 
-    def register(function: Function) -> Function:
-        overload(function, jit_options=_INLINED | {"fastmath": {"contract"}}, strict=False)(lambda x: scalar)
+    def mark(function: F) -> F:
+        _waiting.append(lambda: jit.bridge_function(function, body, exact))
         return function
 
-    return register
+    return mark
 
 
-def allocating[Function: Callable[..., Any]](function: Function) -> Any:
-    """Compile a user's function, which may create arrays."""
-    return numba.njit(_nrt=True, **_OPTIONS)(function)
+def state(size: int | None = None) -> Any:
+    """A part's own memory, 0 at first: `size` numbers, or else one for each weight."""
+    return dataclasses.field(metadata={"state": size})
 
 
-def part[Part: type](cls: Part) -> Part:
-    """Let compiled code call the methods of this NamedTuple. Methods that share a name share their parameters."""
-    for name, method in vars(cls).items():
-        if inspect.isfunction(method) and not name.startswith("_") and name not in _bridged:
-            _bridged.add(name)
-            _bridge(name, method)
-    if getattr(cls, "_fields", ()):
-        return cls
-    # numba cannot call a method on an empty tuple, so a part with no fields gets a spare one.
-    base = collections.namedtuple(cls.__name__, ["spare"], defaults=[0])  # type: ignore[misc]
-    own = {name: value for name, value in vars(cls).items() if name in ("__doc__", "__module__") or name[0] != "_"}
-    return type(cls.__name__, (base,), own)  # type: ignore[return-value]
+@dataclass_transform(kw_only_default=False, field_specifiers=(state,))
+class _PartType(type):
+    def __new__(cls, name: str, bases: tuple[type, ...], namespace: dict[str, Any]) -> Any:
+        annotate = annotationlib.get_annotate_from_class_namespace(namespace)
+        kinds = annotationlib.call_annotate_function(annotate, annotationlib.Format.STRING) if annotate else {}
+        fields = {field: how for base in bases for field, how in getattr(base, "fields", {}).items()}
+        for field in (field for field, kind in kinds.items() if not kind.startswith("ClassVar")):
+            fields[field] = getattr(namespace.pop(field, None), "metadata", {})
+        for method, function in namespace.items():
+            if inspect.isfunction(function) and not method.startswith("_"):
+                _waiting.append(functools.partial(lambda *named: jit.bridge_method(*named), method, function))
+        # numba cannot call a method on an empty tuple, so a part with no fields gets a spare one.
+        plain = collections.namedtuple(name, list(fields) or ["spare"], defaults=None if fields else [0])  # type: ignore[misc]
+        part = super().__new__(cls, name, (plain, *bases), namespace | {"fields": fields, "__slots__": ()})
+        unwritten = {name for name in dir(part) if getattr(getattr(part, name), "__isabstractmethod__", False)}
+        if unwritten and not unwritten & namespace.keys():
+            raise TypeError(f"{name} lacks {', '.join(sorted(unwritten))}")
+        return part
 
 
-def _bridge(name: str, example: Callable[..., Any]) -> None:
-    @functools.wraps(example)
-    def find(self: Any, *_: Any) -> Any:
-        return getattr(self.instance_class, name, None)
-
-    overload_method(numba.types.BaseNamedTuple, name, jit_options=_INLINED, strict=False)(find)
+_waiting: collections.deque[Callable[[], None]] = collections.deque()  # what numba has not been told of yet
 
 
-@intrinsic
-def prefetch(typing_context: Any, array: Any, offset: Any) -> Any:
-    """Ask the processor to start loading the entry `offset` places into a contiguous array."""
+class Part(metaclass=_PartType):
+    """A named tuple whose methods compiled code can call. Methods that share a name share their parameters.
 
-    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        data = context.make_array(signature.args[0])(context, builder, arguments[0]).data
-        byte_pointer, flag = ir.IntType(8).as_pointer(), ir.IntType(32)
-        kind = ir.FunctionType(ir.VoidType(), [byte_pointer, flag, flag, flag])
-        address = builder.bitcast(builder.gep(data, [arguments[1]]), byte_pointer)
-        for_reading, keep_close, is_data = flag(0), flag(3), flag(1)
-        instruction = builder.module.declare_intrinsic("llvm.prefetch", [byte_pointer], kind)
-        builder.call(instruction, [address, for_reading, keep_close, is_data])
-        return context.get_dummy_value()
+    A field is a `setting(...)`, a `state()`, or plain. The docstring of a part that pages show is its LaTeX.
+    """
 
-    return numba.types.void(array, numba.types.intp), generate
+    fields: ClassVar[dict[str, Values]]
+
+    @classmethod
+    def declared(cls) -> dict[str, Setting]:
+        return {name: how["setting"] for name, how in cls.fields.items() if "setting" in how}
+
+    @classmethod
+    def filled(cls, values: Values, size: int = 0) -> Self:
+        """With its fields taken from `values` by name, and fresh state for `size` weights."""
+        fields = cls.fields.items()
+        return cls(*(aligned_zeros(how["state"] or size) if "state" in how else values[name] for name, how in fields))
+
+    @classmethod
+    def latex(cls) -> str:
+        return " ".join((cls.__doc__ or "").split())
+
+
+class Kernel:
+    """An entry point to compiled code: free of the GIL, cached on disk, and compiled for one kind of each part."""
+
+    def __init__(self, function: Callable[..., Any], parts: Iterable[type] = ()) -> None:
+        self._function, self._parts = function, tuple(parts)
+
+    @lazy
+    def compiled(self) -> Any:
+        with jit.LOCK:
+            while _waiting:
+                _waiting.popleft()()
+        ours = all(part.__module__.startswith("sgdlab.") for part in self._parts)  # the cache cannot watch others
+        return jit.compile_kernel(self._function, "_".join(part.__name__ for part in self._parts), cache=ours)
+
+    def __call__(self, *arguments: Any) -> Any:
+        return self.compiled(*arguments)
+
+
+def kernel_for(function: Callable[..., Any], *parts: Part) -> Any:
+    """`function`, compiled for these kinds of part."""
+    return _kernel(function, tuple(_kinds(parts))).compiled
+
+
+_kernel = functools.cache(Kernel)
+
+
+def _kinds(values: Any) -> Iterator[type]:
+    for value in values:
+        if isinstance(value, Part):
+            yield type(value)
+            yield from _kinds(value)
+
+
+@compiled_as(lambda w: range(len(w)))
+def each(w: Floats) -> Any:
+    """The places in `w`: one at a time in compiled code, and all at once in NumPy."""
+    return (slice(None),)
+
+
+def prefetch(array: Any, offset: int) -> None:
+    """In compiled code, asks the processor to start loading the entry `offset` places into a contiguous array."""
+
+
+_waiting.append(lambda: jit.bridge_prefetch(prefetch))

@@ -83,8 +83,8 @@ def test_a_link_from_a_later_format_is_not_guessed_at():
 @pytest.mark.parametrize(
     ("values", "reason"),
     [
-        ({"algorithm": "saga", "schedule": "switch"}, "constant step"),
-        ({"schedule": "line-search"}, "choose GD"),
+        ({"algorithm": "saga", "schedule": "cosine"}, "constant step"),
+        ({"schedule": "line-search"}, "gradient of GD"),
         ({"algorithm": "gd", "batch": 4}, "every row"),
         ({"algorithm": "gd", "schedule": "line-search", "momentum": 0.5}, "gradient alone"),
         ({"algorithm": "sag", "sampling": "importance"}, "unequal probabilities"),

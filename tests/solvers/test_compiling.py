@@ -11,13 +11,13 @@ import numpy as np
 import pytest
 
 import sgdlab
-from sgdlab.compiling import allocating, kernel
+from sgdlab.jit import compile_kernel, compile_users
 
 SOLVE = """
 import sgdlab
 from numba.core import event
 with event.install_recorder("numba:compile") as compiles:
-    run = sgdlab.solve(sgdlab.Problem(sgdlab.Dataset([[1.0]], [1.0]), "ridge", 0), sgdlab.Method("gd", step=0.25), 1)
+    run = sgdlab.solve(sgdlab.Problem(sgdlab.Dataset([[1.0]], [1.0]), "ridge", 0), sgdlab.Method(batch=2, step=0.25), 2)
 print(bool(compiles.buffer), run.w[0])
 """
 
@@ -37,10 +37,10 @@ def first_of_view(x):
 
 def test_kernels_neither_allocate_nor_count_references():
     """Both follow from the private option `_nrt`."""
-    assert allocating(summed_copy)(np.ones(3)) == 6
+    assert compile_users(summed_copy)(np.ones(3)) == 6
     with pytest.raises((numba.core.errors.NumbaError, RuntimeError), match="NRT"):
-        kernel(summed_copy, cache=False)(np.ones(3))
-    lean = kernel(first_of_view, cache=False)
+        compile_kernel(summed_copy, cache=False)(np.ones(3))
+    lean = compile_kernel(first_of_view, cache=False)
     assert lean(np.arange(3.0)) == 1
     assert "NRT_incref" not in lean.inspect_llvm(lean.signatures[0])
 
@@ -50,7 +50,7 @@ def test_a_second_process_hits_the_disk_cache_until_a_part_is_edited(tmp_path):
     environment = {"PYTHONPATH": str(tmp_path), "NUMBA_CACHE_DIR": str(tmp_path / "cache")}
     assert python(SOLVE, **environment) == "True 0.25"
     assert python(SOLVE, **environment) == "False 0.25"
-    rules = package / "methods" / "rules.py"
+    rules = package / "methods" / "parts.py"
     rules.write_bytes(rules.read_bytes().replace(b"w[j] -= step *", b"w[j] -= 2 * step *"))
     assert python(SOLVE, **environment) == "True 0.5"
 

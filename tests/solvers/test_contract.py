@@ -8,8 +8,8 @@ from numpy.testing import assert_allclose, assert_array_equal
 from solvers import naive
 
 from sgdlab import Method, Problem, simulate, solve
-from sgdlab.engine import plan
-from sgdlab.settings.algorithms import ALGORITHMS
+from sgdlab.engine import loop
+from sgdlab.methods.registry import ALGORITHMS
 from sgdlab.settings.method import MOMENTUM_FORMS, SAMPLINGS, SCHEDULES
 
 #: For each algorithm, the settings of its own to try, beside every schedule and sampling that it takes.
@@ -111,7 +111,7 @@ def test_points_and_chunks_do_not_change_a_run(algorithm, monkeypatch):
     for method in methods(algorithm):
         whole = solve(problem, method, 9, points=1000)
         with monkeypatch.context() as patch:
-            patch.setattr(plan, "_CHUNK_ROWS", 17)
+            patch.setattr(loop, "_CHUNK_ROWS", 17)
             pieces = solve(problem, method, 9, points=7)
         assert_array_equal(pieces.estimates, whole.estimates[pieces.iteration], err_msg=repr(method))
         assert_array_equal(solve(problem, method, 9, points=2).w, whole.w, err_msg=repr(method))

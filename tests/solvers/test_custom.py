@@ -5,7 +5,7 @@ import pytest
 from numpy.testing import assert_allclose
 
 from sgdlab import InputError, Method, Problem, register_rule, simulate, solve
-from sgdlab.settings.algorithms import ALGORITHMS
+from sgdlab.methods.registry import ALGORITHMS
 
 PROBLEM = Problem(simulate("ridge", n=10, d=3))
 

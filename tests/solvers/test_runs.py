@@ -11,10 +11,10 @@ from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.metrics import accuracy_score, log_loss, root_mean_squared_error
 
 from sgdlab import Dataset, InputError, Method, Problem, Status, simulate, solve
-from sgdlab.engine import plan
+from sgdlab.engine import loop, plan
 from sgdlab.engine.solver import Solver
+from sgdlab.methods.registry import ALGORITHMS
 from sgdlab.settings import RunSettings
-from sgdlab.settings.algorithms import ALGORITHMS
 from sgdlab.settings.run import METRICS
 
 RIDGE, LOGISTIC = (Problem(simulate(model, n=50, d=4)) for model in ("ridge", "logistic"))
@@ -45,7 +45,7 @@ def test_stopping_rules_fire_at_the_first_test_that_they_pass(method):
 def test_the_ending_depends_on_neither_points_nor_chunks(status, method, rule, monkeypatch):
     endings = set()
     for points, rows in itertools.product((2, 33, EVERY), (7, 50, 2**16)):
-        monkeypatch.setattr(plan, "_CHUNK_ROWS", rows)
+        monkeypatch.setattr(loop, "_CHUNK_ROWS", rows)
         run = solve(RIDGE, method, 60, points=points, **rule)
         assert len(run.iteration) <= points
         endings.add((run.status, run.final_cost, run.w.tobytes()))
@@ -195,7 +195,7 @@ BARE = Problem(Dataset(RIDGE.X, RIDGE.y), "ridge")
 @pytest.mark.parametrize(
     ("call", "words"),
     [
-        (lambda: solve(FLAT, Method(schedule="switch")), "raise λ .* or pick another schedule"),
+        (lambda: solve(FLAT, Method(schedule="switch")), "switch schedule needs μ > 0.*raise λ"),
         (lambda: solve(FLAT, Method("nesterov")), "needs μ > 0"),
         (lambda: solve(Problem(Dataset(np.zeros((3, 2)), np.ones(3)), "ridge", 0)), "nothing to minimise"),
         (lambda: solve(RIDGE, Method(batch=51, sampling="reshuffle")), "at most 50"),
@@ -210,8 +210,8 @@ BARE = Problem(Dataset(RIDGE.X, RIDGE.y), "ridge")
         (lambda: solve(RIDGE).metric("gaps"), "Did you mean 'gap'"),
         (lambda: solve(RIDGE).holdout_accuracy, "needs classes"),
         (lambda: solve(LOGISTIC).holdout_rmse, "numeric target"),
-        (lambda: solve(BARE).holdout_loss, "No rows are held out"),
-        (lambda: solve(BARE).true_distance, "Only simulated data"),
+        (lambda: solve(BARE).holdout_loss, "needs held-out rows"),
+        (lambda: solve(BARE).true_distance, "needs simulated data"),
     ],
 )
 def test_refusals(call, words):

@@ -137,7 +137,7 @@ def test_bounds_are_silent_before_they_start():
         (FLAT, Method("gd"), "Linear rate", "needs μ > 0"),
         (RIDGE, Method("nesterov", step_scale=0.5), "Accelerated rate", "needs γ ="),
         (RIDGE, Method("heavy-ball", step_scale=0.5), "Heavy-ball rate", "needs γ ="),
-        (LOGISTIC, Method("heavy-ball"), "Heavy-ball rate", "needs the ridge model"),
+        (LOGISTIC, Method("heavy-ball"), "Heavy-ball rate", "needs a quadratic"),
         (RIDGE, Method("saga", step_scale=0.5), "SAGA rate", "needs γ ="),
         (RIDGE, Method("saga", batch=2), "SAGA rate", "needs a batch of 1"),
         (RIDGE, Method("saga", sampling="importance"), "SAGA rate", "needs iid sampling"),

@@ -130,7 +130,7 @@ def test_twenty_features_fit_for_every_schedule(schedule):
 @pytest.mark.parametrize(
     ("problem", "method", "epochs", "reason"),
     [
-        (Problem(simulate(n=20, d=2)), Method(), 30, "needs the ridge model"),
+        (Problem(simulate(n=20, d=2)), Method(), 30, "needs a quadratic"),
         (ridge(), Method(algorithm="saga"), 30, "needs SGD; yours is SAGA"),
         (ridge(), Method(sampling="reshuffle"), 30, "needs iid sampling"),
         (ridge(), Method(momentum=0.5), 30, "needs no momentum"),

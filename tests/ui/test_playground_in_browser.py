@@ -5,8 +5,8 @@ from playwright.sync_api import expect
 from serving import settle
 
 from sgdlab import Experiment, Method, Pin
+from sgdlab.methods.registry import ALGORITHMS
 from sgdlab.settings import links
-from sgdlab.settings.algorithms import ALGORITHMS
 
 PLOT = "document.querySelector('.js-plotly-plot')"
 LAST_GAP = f"{PLOT}._fullData.at(-1).y.at(-1)"

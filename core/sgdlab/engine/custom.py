@@ -8,12 +8,14 @@ from typing import Any
 import numba
 import numpy as np
 
+from sgdlab import jit
 from sgdlab.arrays import Floats
-from sgdlab.compiling import allocating
 from sgdlab.errors import InputError
-from sgdlab.methods import rules
+from sgdlab.methods.algorithm import Compiled
+from sgdlab.methods.parts import Rule
+from sgdlab.methods.registry import ALGORITHMS
+from sgdlab.methods.steps import fixed, over_smoothness
 from sgdlab.settings import Method
-from sgdlab.settings.algorithms import ALGORITHMS, Algorithm
 
 Update = Callable[[Floats, Floats, float, Floats], None]
 _BUILT_IN = frozenset(ALGORITHMS)
@@ -30,20 +32,27 @@ def register_rule(name: str, update: Update, *, step: float | None = None, latex
         raise InputError(f"name = {name!r} is not allowed: use a short word that is not a built-in algorithm.")
     compiled = _compile(name, update)
 
-    def run(self: Any, w: Floats, gradient: Floats, step: float, state: Floats) -> None:
-        compiled(w, gradient, step, state)
+    class UsersRule(Rule):
+        state: Floats
 
-    # numba tells NamedTuples apart by name, so each version of a rule gets a new one.
-    text = latex or r"w_{t+1} = \mathrm{update}(w_t, g_t, \gamma_t)"
-    rule = rules.rule(type(f"Rule{next(_serial)}", (), {"update": run, "__doc__": text, "users_own": True}))
-    default = Algorithm.step if step is None else Method(step=step).step
-    ALGORITHMS[name] = Algorithm(name, rule, step=default or Algorithm.step)
+        @classmethod
+        def filled(cls, values: Any, size: int = 0) -> Any:
+            return cls(np.zeros((4, size)))
+
+        def update(self, w: Floats, gradient: Floats, step: float) -> None:
+            compiled(w, gradient, step, self.state)
+
+    # numba tells named tuples apart by name, so each version of a rule gets a new one.
+    UsersRule.__name__, UsersRule.__module__ = f"Rule{next(_serial)}", "user"
+    UsersRule.__doc__ = latex or r"w_{t+1} = \mathrm{update}(w_t, g_t, \gamma_t)"
+    default = Method(step=step).step
+    ALGORITHMS[name] = Compiled(name, rule=UsersRule, step=fixed(default) if default else over_smoothness(1, 2))
 
 
 def _compile(name: str, update: Update) -> Any:
     try:
-        compiled = allocating(getattr(update, "py_func", update))
-        returned = compiled(np.ones(8), np.ones(8), 0.1, rules.new_state(8))
+        compiled = jit.compile_users(getattr(update, "py_func", update))
+        returned = compiled(np.ones(8), np.ones(8), 0.1, np.zeros((4, 8)))
     except (numba.core.errors.NumbaError, TypeError) as error:
         raise InputError(
             f"The rule {name!r} must take (w, gradient, step, state) and compile in numba: {error}"

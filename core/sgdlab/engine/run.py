@@ -16,15 +16,23 @@ from sgdlab.settings.run import METRICS
 _LARGEST_MEASURABLE = 1e90  # with larger weights a loss could overflow
 
 
-class Path(NamedTuple):
-    """One entry for each checkpoint."""
+class Records(NamedTuple):
+    """One entry for each point recorded."""
 
     iteration: Ints
     cost: Ints
-    time: Floats
     step: Floats
-    estimates: Floats
+    estimates: Floats  # what is reported: the iterate, or the average so far
     iterates: Floats
+
+
+class Chunk(NamedTuple):
+    """A few milliseconds of a run."""
+
+    records: Records
+    kept: Ints  # which records are checkpoints
+    tested: Ints  # which lie a whole epoch after the last test of the status
+    ended: bool
 
 
 def cost_to_stay(costs: Floats, curve: Floats, target: float) -> float:
@@ -44,16 +52,16 @@ class Run:
     iterates    the raw iterates
     """
 
-    def __init__(self, plan: Plan, seed: int, status: Status, path: Path) -> None:
+    def __init__(self, plan: Plan, seed: int, status: Status, records: Records, time: Floats) -> None:
         self.plan, self.problem, self.method, self.seed, self.status = plan, plan.problem, plan.method, seed, status
-        self.w: Floats = path.estimates[-1].copy()
-        self.final_cost = int(path.cost[-1])
+        self.w: Floats = records.estimates[-1].copy()
+        self.final_cost = int(records.cost[-1])
         if status in (Status.DIVERGED, Status.RUNNING):  # the curve is kept as far as it can be measured
-            measurable = np.maximum(np.abs(path.iterates), np.abs(path.estimates)).max(axis=1) <= _LARGEST_MEASURABLE
-            count = int(np.logical_and.accumulate(measurable).sum())
-            path = Path(*(array[:count] for array in path))  # type: ignore[arg-type]
-        path.step[0] = path.step[min(1, len(path.step) - 1)]
-        self.iteration, self.cost, self.time, self.step, self.estimates, self.iterates = path
+            sizes = np.maximum(np.abs(records.iterates), np.abs(records.estimates)).max(axis=1)
+            count = int(np.logical_and.accumulate(sizes <= _LARGEST_MEASURABLE).sum())
+            records, time = Records._make(array[:count] for array in records), time[:count]
+        records.step[0] = records.step[min(1, len(time) - 1)]
+        (self.iteration, self.cost, self.step, self.estimates, self.iterates), self.time = records, time
         self._measured: dict[tuple[str, bool], Floats] = {}
 
     @property

@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from sgdlab.arrays import Floats, Rows, read_only
-from sgdlab.compiling import inlined, kernel
+from sgdlab.arrays import Floats, RowNumbers, read_only
+from sgdlab.compiling import Kernel, inlined
 from sgdlab.problems.problem import Problem
 
 WITH_REPLACEMENT = ("iid", "importance")
@@ -58,10 +58,10 @@ class Sampler:
         self.upcoming = np.empty(1, np.uint32)
         self._fill(self.upcoming)
 
-    def draw(self, count: int) -> Rows:
+    def draw(self, count: int) -> RowNumbers:
         return self.draw_and_peek(count)[:-1]
 
-    def draw_and_peek(self, count: int) -> Rows:
+    def draw_and_peek(self, count: int) -> RowNumbers:
         """The next `count` rows, followed by the one that the next draw starts with."""
         rows = np.empty(count + 1, np.uint32)
         rows[0] = self.upcoming[0]
@@ -69,7 +69,7 @@ class Sampler:
         self.upcoming[0] = rows[-1]
         return rows
 
-    def _fill(self, rows: Rows) -> None:
+    def _fill(self, rows: RowNumbers) -> None:
         if self.sampling == "iid":
             _draw_uniform(self.seed, self.drawn, self.n, rows)
         elif self.sampling == "importance":
@@ -94,14 +94,14 @@ def _uniform(seed: int, k: int) -> float:
     return np.int64(bits >> np.uint64(12)) * 2.0**-52
 
 
-@kernel
-def _draw_uniform(seed: int, drawn: int, n: int, rows: Rows) -> None:
+@Kernel
+def _draw_uniform(seed: int, drawn: int, n: int, rows: RowNumbers) -> None:
     for k in range(len(rows)):
         rows[k] = int(_uniform(seed, drawn + k) * n)
 
 
-@kernel
-def _draw_weighted(seed: int, drawn: int, cumulative: Floats, guide: Rows, rows: Rows) -> None:
+@Kernel
+def _draw_weighted(seed: int, drawn: int, cumulative: Floats, guide: RowNumbers, rows: RowNumbers) -> None:
     """Inverts the distribution function; `guide` starts each search next to its answer."""
     for k in range(len(rows)):
         u = _uniform(seed, drawn + k)
@@ -111,8 +111,8 @@ def _draw_weighted(seed: int, drawn: int, cumulative: Floats, guide: Rows, rows:
         rows[k] = i
 
 
-@kernel
-def _deal(seed: int, drawn: int, order: Rows, period: int, shuffle_until: int, rows: Rows) -> None:
+@Kernel
+def _deal(seed: int, drawn: int, order: RowNumbers, period: int, shuffle_until: int, rows: RowNumbers) -> None:
     """Fisher–Yates, one card at a time; the cards go back into the deck every `period` draws."""
     done = 0
     while done < len(rows):

@@ -24,7 +24,7 @@ class Judge:
 
     def __init__(self, problem: Problem, run: RunSettings, w0: Floats) -> None:
         self.problem, self.run, self.previous = problem, run, w0
-        at_zero = float(problem.loss.loss_at(0.0, problem.y).mean()) if problem.model == "ridge" else np.log(2)
+        at_zero = problem.value_at_zero
         at_start = problem.objective.value_at(w0) if w0.any() else at_zero
         # From an exact solution f(w₀) = 0, and rounding error must not count as divergence.
         self.ceiling = BLOW_UP * max(at_start, 1e-20 * at_zero, 1e-300)
@@ -33,6 +33,8 @@ class Judge:
 
     def first_ending(self, iterates: Floats, estimates: Floats, on_interval: int) -> tuple[int, Status] | None:
         """Only the first `on_interval` points lie a whole interval after their predecessors."""
+        if not len(iterates):
+            return None
         endings = []
         with np.errstate(all="ignore"):
             suspects = np.flatnonzero(~(np.einsum("kj,kj->k", iterates, iterates) < self.safe))
@@ -41,7 +43,7 @@ class Judge:
                     (suspects[~(self.problem.objective.values(iterates[suspects]) <= self.ceiling)], Status.DIVERGED)
                 )
             if self.run.tol_grad is not None:
-                norms = np.linalg.norm(self.problem.objective.gradients(estimates), axis=1)
+                norms = self.problem.stationarity(estimates)
                 endings.append((np.flatnonzero(norms <= self.run.tol_grad), Status.CONVERGED))
             if self.run.tol_change is not None:
                 moves = np.linalg.norm(np.diff(estimates[:on_interval], axis=0, prepend=self.previous[None]), axis=1)

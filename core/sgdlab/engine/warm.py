@@ -11,14 +11,14 @@ from numba.core.event import Event, Listener, install_listener
 
 from sgdlab.data.simulated import simulate
 from sgdlab.engine.solver import solve
+from sgdlab.methods.registry import ALGORITHMS
 from sgdlab.problems.problem import Problem
+from sgdlab.problems.registry import MODELS
 from sgdlab.settings import Method
-from sgdlab.settings.algorithms import ALGORITHMS
 from sgdlab.settings.method import MOMENTUM_FORMS, SAMPLINGS, SEARCHES
-from sgdlab.settings.problem import MODELS
 
 #: All that the Playground's main controls can reach.
-MAIN = [Method(momentum=0.5), *(Method(sampling=sampling) for sampling in SAMPLINGS)]
+MAIN = [Method("gd"), *(Method(sampling=sampling) for sampling in SAMPLINGS)]
 EVERY = [
     *MAIN,
     *(Method(algorithm) for algorithm in ALGORITHMS),

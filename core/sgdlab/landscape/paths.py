@@ -3,17 +3,15 @@
 import math
 from dataclasses import dataclass
 from enum import StrEnum
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
 from sgdlab.arrays import Floats
-from sgdlab.engine.plan import make_rule, make_search
 from sgdlab.engine.status import BLOW_UP
+from sgdlab.landscape.oracle import SurfaceOracle, Trial
 from sgdlab.landscape.surfaces.critical import CriticalPoint, critical_point_near, falls_for_ever
 from sgdlab.landscape.surfaces.surface import Point, Surface
-from sgdlab.methods.rules import new_state
-from sgdlab.methods.searches import Scheduled
 from sgdlab.settings import Method
 from sgdlab.settings.landscape import RACERS, LandscapeSettings
 from sgdlab.wording import counted
@@ -30,11 +28,6 @@ class Ending(StrEnum):
     DIVERGED = "diverged"  # f got far worse than anywhere on the map
     UNBOUNDED = "unbounded"  # f gets better without limit
     UNDEFINED = "undefined"  # f or its gradient has no value at the next point
-
-
-class Trial(NamedTuple):
-    step: float
-    slope: float | None  # φ′(γ), where the search asked for it
 
 
 @dataclass(frozen=True, repr=False)
@@ -139,37 +132,11 @@ def _plain_step(surface: Surface, start: Point, settings: LandscapeSettings) -> 
     return 1 / (max((limit for limit in limits if math.isfinite(limit)), default=0.0) or 1.0)
 
 
-class _Line:
-    """sign × f along −g, tilted by the step's noise so that g is its gradient. It records what is tried."""
-
-    def __init__(self, surface: Surface, sign: float, w: list[float], g: list[float], noise: list[float]) -> None:
-        self.surface, self.sign, (self.x, self.y), (self.gx, self.gy) = surface, sign, w, g
-        self.tilt = noise[0] * g[0] + noise[1] * g[1]
-        self.trials: list[Trial] = []
-
-    def height_at(self, step: float) -> float:
-        if step:
-            self.trials.append(Trial(step, None))
-        return (
-            self.sign * self.surface.height.at(self.x - step * self.gx, self.y - step * self.gy)[0] - step * self.tilt
-        )
-
-    def slope_at(self, step: float) -> float:
-        value, fx, fy = self.surface.slope.at(self.x - step * self.gx, self.y - step * self.gy)
-        # log(x) has no value for x < 0, though 1/x does.
-        slope = math.nan if math.isnan(value) else -self.sign * (fx * self.gx + fy * self.gy) - self.tilt
-        self.trials.append(Trial(step, slope))
-        return slope
-
-    def steepness(self) -> float:
-        return self.gx * self.gx + self.gy * self.gy
-
-
 def walk(racer: str, surface: Surface, start: Point, settings: LandscapeSettings, noise: Floats) -> Path:
     """Take a step for each row of `noise`, until there is a reason to stop. f must be defined at the start."""
     method, sign, slope_at = method_for(racer, surface, start, settings), sign_of(settings), surface.slope.at
-    rule, search, state, ahead = make_rule(method), make_search(method), new_state(2), [0.0, 0.0]
-    searching = not isinstance(search, Scheduled)
+    f = SurfaceOracle(surface, sign, method.step or 1.0)
+    points = method.points(f, np.array(start, float), vars(method))
     tol_grad, tol_change = (-1 if tol is None else tol for tol in (settings.stop_gradient, settings.stop_change))
     w, (value, fx, fy) = list(start), slope_at(*start)
     far = BLOW_UP * max(abs(value), float(np.abs(surface.samples[2]).max(initial=0)))
@@ -177,22 +144,14 @@ def walk(racer: str, surface: Surface, start: Point, settings: LandscapeSettings
     status = Ending.CONVERGED if math.hypot(fx, fy) <= tol_grad else Ending.FINISHED
     outside = None
     with np.errstate(all="ignore"):
-        for error in noise.tolist():
+        for error in noise:
             if status is not Ending.FINISHED:
                 break
-            before, step = w, method.step
-            if (point := rule.gradient_point(w, state, ahead)) is not w:
-                value, fx, fy = slope_at(*map(float, point))
-                if math.isnan(value + fx + fy):
-                    status, outside = Ending.UNDEFINED, (point[0], point[1])
-                    break
-            g = [sign * fx + error[0], sign * fy + error[1]]
-            if searching:
-                line = _Line(surface, sign, w, g, error)
-                step = search.choose(line, step)[0]
-            w = w.copy()
-            rule.update(w, np.array(g), step, state)
-            w = [float(w[0]), float(w[1])]
+            f.begin_step(error)
+            before, w = w, next(points).tolist()
+            if f.undefined_at:
+                status, outside = Ending.UNDEFINED, f.undefined_at
+                break
             value, fx, fy = slope_at(*w)
             norm = math.hypot(fx, fy)
             if abs(value) > far or not math.isfinite(w[0] + w[1]):
@@ -205,8 +164,8 @@ def walk(racer: str, surface: Surface, start: Point, settings: LandscapeSettings
                 status = Ending.STALLED
             if math.isfinite(value + norm + w[0] + w[1]):
                 visited.append((*w, value, fx, fy))
-                moves.append((step, *g))
-                trials.append(line.trials if searching else [])
+                moves.append((f.last_step, *(error * np.nan if f.direction is None else f.direction)))
+                trials.append(f.trials)
     status, critical = _verdict(surface, visited[-1], sign, status)
     rows, taken = np.array(visited), np.array(moves).reshape(-1, 3)
     arrays = rows[:, :2], rows[:, 2], rows[:, 3:], taken[:, 0], taken[:, 1:], noise[: len(taken)]

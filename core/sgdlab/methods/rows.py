@@ -2,8 +2,8 @@
 
 from typing import Any, NamedTuple
 
-from sgdlab.arrays import Floats, Rows
-from sgdlab.compiling import inlined, part, prefetch
+from sgdlab.arrays import Floats, RowNumbers
+from sgdlab.compiling import Part, inlined, prefetch
 
 _FLOATS_A_CACHE_LINE = 8
 _MOST_PREFETCHED = 256  # further along a row, the processor has seen the pattern by itself
@@ -24,8 +24,15 @@ def add_scaled(target: Floats, scale: float, source: Floats) -> None:
         target[j] += scale * source[j]
 
 
-@part
-class Terms(NamedTuple):
+class Batch(NamedTuple):
+    """`rows[first : first + size]`. The rows after it are there to be prefetched."""
+
+    rows: RowNumbers
+    first: int
+    size: int  # type: ignore[assignment]
+
+
+class Terms(Part):
     """The f_i, and the batches that they come in."""
 
     loss: Any
@@ -44,7 +51,28 @@ class Terms(NamedTuple):
         """Row i's part in the mean over a batch."""
         return (self.weights[i] if len(self.weights) else 1.0) / batch
 
-    def expect(self, rows: Rows, k: int) -> None:
+    def batch_value(self, batch: Batch, w: Floats) -> float:
+        total = 0.0
+        for k in range(batch.first, batch.first + batch.size):
+            i = batch.rows[k]
+            total += self.loss.loss_at(self.row_score(i, w), self.y[i]) * self.row_share(i, batch.size)
+        return total + 0.5 * self.lam * dot(w, w)
+
+    def full_pass(self, w: Floats, slopes: Floats, mean: Floats) -> None:
+        """Every ℓ′_i and the mean of the ℓ′_i x_i, in three sweeps a block, so that no row waits for another."""
+        n = len(self.y)
+        for j in range(len(w)):
+            mean[j] = 0.0
+        for start in range(0, n, 32):
+            block, y = slopes[start : start + 32], self.y[start : start + 32]
+            for k in range(len(block)):
+                block[k] = self.row_score(start + k, w)
+            for k in range(len(block)):
+                block[k] = self.loss.derivative(block[k], y[k])
+            for k in range(len(block)):
+                add_scaled(mean, block[k] * (1 / n), self.X[start + k])
+
+    def prefetch_row(self, rows: RowNumbers, k: int) -> None:
         """Start loading the row that comes a few draws after the k-th. Waiting for memory is most of a large run."""
         d = self.X.shape[1]
         i = int(rows[min(k + 6, len(rows) - 1)])
@@ -53,16 +81,7 @@ class Terms(NamedTuple):
             prefetch(self.X, i * d + j)
 
 
-class Batch(NamedTuple):
-    """`rows[first : first + size]`. The rows after it are there to be prefetched."""
-
-    rows: Rows
-    first: int
-    size: int  # type: ignore[assignment]
-
-
-@part
-class Stride(NamedTuple):
+class Lookahead(Part):
     """A descent step on the single row x, which also returns the following row's score at the new w.
 
     The new w is (something known) + push·x, and only `push` waits for this row's slope. So the score comes from two
@@ -76,9 +95,9 @@ class Stride(NamedTuple):
     momentum: float
     move: Floats  # the heavy ball's last move
 
-    def coast(self, keep: float, push: float) -> float:
+    def descend(self, keep: float, push: float) -> float:
         """w ← keep·w + momentum·move + push·x."""
-        w, x, following, momentum, move = self
+        w, x, following, momentum, move = self.w, self.x, self.following, self.momentum, self.move
         with_known, with_x = 0.0, 0.0
         if momentum:
             for j in range(len(w)):
@@ -102,7 +121,7 @@ class Stride(NamedTuple):
             w[j] = keep * w[j] + push * x[j]
         return keep * with_known + push * with_x
 
-    def drift(self, keep: float, push: float, pull: float, direction: Floats) -> float:
+    def descend_along(self, keep: float, push: float, pull: float, direction: Floats) -> float:
         """w ← keep·w + pull·direction + push·x."""
         w, x, following = self.w, self.x, self.following
         with_known, with_x = 0.0, 0.0
@@ -112,37 +131,3 @@ class Stride(NamedTuple):
             with_x += following[j] * entry
             w[j] = known + push * entry
         return with_known + push * with_x
-
-
-@part
-class BatchLine(NamedTuple):
-    """The batch's objective along −gradient, for the step searches."""
-
-    terms: Terms
-    batch: Batch
-    w: Floats
-    gradient: Floats
-    trial: Floats
-
-    def move_trial(self, step: float) -> None:
-        for j in range(len(self.w)):
-            self.trial[j] = self.w[j] - step * self.gradient[j]
-
-    def height_at(self, step: float) -> float:
-        self.move_trial(step)
-        terms, batch, total = self.terms, self.batch, 0.0
-        for k in range(batch.first, batch.first + batch.size):
-            i = batch.rows[k]
-            total += terms.loss.loss_at(dot(terms.X[i], self.trial), terms.y[i])
-        return total / batch.size + 0.5 * terms.lam * dot(self.trial, self.trial)
-
-    def slope_at(self, step: float) -> float:
-        self.move_trial(step)
-        terms, batch, total = self.terms, self.batch, 0.0
-        for k in range(batch.first, batch.first + batch.size):
-            i = batch.rows[k]
-            total += terms.row_slope(i, self.trial) * dot(terms.X[i], self.gradient)
-        return -total / batch.size - terms.lam * dot(self.trial, self.gradient)
-
-    def steepness(self) -> float:
-        return dot(self.gradient, self.gradient)

@@ -139,7 +139,7 @@ def _slow(repeats: Repeats, settings: ProblemSettings, left: float) -> Cause:
     if method.momentum == 1 or (method.momentum and method.momentum_form == "damped"):
         return _momentum(method), [{"momentum": 0.0}]
     way, gone = np.abs(problem.w_star).max(), np.abs(run.w).max()
-    if not plan.safe_step and not plan.full_batch and "polyak_c" not in method.parts.settings and 0 < 2 * gone < way:
+    if not plan.safe_step and not plan.full_batch and "polyak_c" not in method.parts.takes and 0 < 2 * gone < way:
         why = f"its step of {number(step)} takes no account of the problem's scale, and a weight has to reach"
         return f"{why} {number(way)}", [_rescaled(plan, 2 * way / gone)]
     if evened := _evened(plan, settings):

@@ -144,7 +144,7 @@ def _remarks(comparison: Comparison, repeats: Repeats, spell: Spelling) -> Itera
     if plan.t_star is not None and plan.t_star >= plan.steps:
         beyond = f"t* = {plan.t_star:,} lies beyond the run's {plan.steps:,} steps"
         yield f"never switches its step: {beyond}. Raise λ or the epochs."
-    if "polyak_c" in plan.method.parts.settings and (run.step == plan.step_sizes(0, 1)).all():
+    if "polyak_c" in plan.method.parts.takes and (run.step == plan.step_sizes(0, 1)).all():
         yield "took its cap at every step shown: raise Polyak's c or the step scale to see it adapt."
 
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from sgdlab.arrays import Floats, blocks
-from sgdlab.problems.losses import Loss
+from sgdlab.problems.loss import Loss
 
 _ROWS_AT_ONCE = 1000
 _POINTS_AT_ONCE = 64  # a block of predictions stays in the processor's cache
@@ -48,6 +48,6 @@ class Objective(NamedTuple):
         n, d = self.X.shape
         hessian = np.zeros((d, d))
         for rows in blocks(n, 4 * _ROWS_AT_ONCE):
-            weighted = self.X[rows] * np.sqrt(self.loss.curvature(self.X[rows] @ w))[:, None]
+            weighted = self.X[rows] * np.sqrt(self.loss.curvature(self.X[rows] @ w, self.y[rows]))[:, None]
             hessian += weighted.T @ weighted
         return hessian / n + self.lam * np.eye(d)

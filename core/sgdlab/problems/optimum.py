@@ -3,7 +3,7 @@
 from typing import Any, NamedTuple
 
 import numpy as np
-import scipy.linalg
+lazy from scipy import linalg, optimize
 
 from sgdlab.arrays import Floats, blocks
 from sgdlab.errors import InputError
@@ -45,11 +45,11 @@ def _jacobi_svd(A: Floats) -> tuple[Floats, Floats, Floats]:
     if len(A) < A.shape[1]:
         V, singular, Ut = _jacobi_svd(A.T)
         return Ut.T, singular, V.T
-    singular, U, V, *_ = scipy.linalg.lapack.dgejsv(A, joba=2, jobr=0, jobp=0)  # full pivoting, no truncation
+    singular, U, V, *_ = linalg.lapack.dgejsv(A, joba=2, jobr=0, jobp=0)  # full pivoting, no truncation
     return U, singular, V.T
 
 
-def ridge_optimum(objective: Objective, factors: Factors) -> Floats:
+def least_squares_optimum(objective: Objective, factors: Factors) -> Floats:
     """The minimiser; of minimum norm where there are many."""
     singular, directions, targets = factors
     curvature = singular**2 / len(objective.y) + objective.lam
@@ -58,7 +58,7 @@ def ridge_optimum(objective: Objective, factors: Factors) -> Floats:
     return w - (directions @ objective.gradient_at(w) / curvature) @ directions
 
 
-def logistic_optimum(objective: Objective) -> Floats:
+def self_concordant_optimum(objective: Objective) -> Floats:
     loss, X, y, lam = objective
     if lam == 0:
         try:
@@ -73,7 +73,7 @@ def logistic_optimum(objective: Objective) -> Floats:
         return basis @ _newton(rotated, _head_start(rotated))
     if X.shape[1] > len(y):  # w* lies in the span of the rows
         basis, triangle = np.linalg.qr(X.T)
-        return basis @ logistic_optimum(Objective(loss, np.ascontiguousarray(triangle.T), y, lam))
+        return basis @ self_concordant_optimum(Objective(loss, np.ascontiguousarray(triangle.T), y, lam))
     return _newton(objective, _head_start(objective))
 
 
@@ -89,10 +89,8 @@ def _head_start(objective: Objective) -> Floats:
     w = np.zeros(objective.X.shape[1])
     if len(w) <= 100:
         return w
-    from scipy.optimize import minimize
-
     options = {"maxiter": 100, "ftol": 1e-14, "gtol": 1e-9}
-    return minimize(objective.value_at, w, jac=objective.gradient_at, method="L-BFGS-B", options=options).x
+    return optimize.minimize(objective.value_at, w, jac=objective.gradient_at, method="L-BFGS-B", options=options).x
 
 
 def _newton(objective: Objective, w: Floats, exists: bool = True) -> Floats:
@@ -124,7 +122,7 @@ def _solve(hessian: Floats, gradient: Floats) -> Floats:
     """Scaled to a unit diagonal, so that the columns' units do not matter."""
     scale = 1 / np.sqrt(hessian.diagonal())
     balanced = hessian * scale * scale[:, None] + 4 * len(scale) * EPS * np.eye(len(scale))
-    return scale * scipy.linalg.cho_solve(scipy.linalg.cho_factor(balanced), scale * gradient)
+    return scale * linalg.cho_solve(linalg.cho_factor(balanced), scale * gradient)
 
 
 def _refuse_separable(objective: Objective, w: Floats, hessian: Floats) -> None:

@@ -10,10 +10,9 @@ from sgdlab.data.dataset import Dataset, weights
 from sgdlab.data.streams import Stream, generator
 from sgdlab.errors import InputError
 from sgdlab.lazy import lazy
-from sgdlab.problems.losses import LOSSES
 from sgdlab.problems.objective import Objective
-from sgdlab.problems.optimum import EPS, Factors, factorise, logistic_optimum, ridge_optimum
-from sgdlab.settings import ProblemSettings
+from sgdlab.problems.optimum import EPS, Factors, factorise, least_squares_optimum, self_concordant_optimum
+from sgdlab.problems.registry import MODELS, ModelSettings
 
 
 class Problem:
@@ -22,29 +21,46 @@ class Problem:
     `model` defaults to the one that the data were prepared for, else to logistic; `lam` defaults to 1/√n.
     """
 
-    def __init__(self, data: Dataset, model: str | None = None, lam: float | str | None = None) -> None:
+    def __init__(
+        self, data: Dataset, model: str | None = None, lam: float | str | None = None, **settings: Any
+    ) -> None:
         if not isinstance(data, Dataset):
             raise InputError(f"data is a {type(data).__name__}: wrap arrays as sgdlab.Dataset(X, y).")
-        settings = ProblemSettings(model=(data.model or "logistic") if model is None else model, lam=lam)
-        self.data, self.model, self.n, self.d = data, settings.model, data.n, data.d
+        model = (data.model or ModelSettings.model) if model is None else model
+        self.settings = chosen = ModelSettings.of(settings | {"model": model, "lam": lam})
+        self.data, self.model, self.n, self.d = data, chosen.model, data.n, data.d
         symbols: dict[Any, Any] = {None: 1 / math.sqrt(data.n), "1/n": 1 / data.n}
-        self.lam: float = symbols[settings.lam] if settings.lam in symbols else cast(float, settings.lam)
-        self.loss = LOSSES[self.model]
+        self.lam: float = symbols[chosen.lam] if chosen.lam in symbols else cast(float, chosen.lam)
+        self.loss = MODELS[self.model].filled(vars(chosen))
         self.X, self.y = data.X, self.loss.encode(data.y)
 
     def __repr__(self) -> str:
         return f"Problem({self.model}, n={self.n}, d={self.d}, lam={self.lam:.4g})"
 
     @property
+    def quadratic(self) -> bool:
+        return self.loss.least_curvature == self.loss.most_curvature
+
+    def start(self, w0: Any = None) -> Floats:
+        return np.zeros(self.d) if w0 is None else weights("w0", w0, self.d).copy()
+
+    @lazy
+    def value_at_zero(self) -> float:
+        return self.loss.at_zero(self.y)
+
+    def stationarity(self, W: Floats) -> Floats:
+        """At each row of W, a size that is 0 only at a minimiser: ‖∇f‖."""
+        return np.hypot.reduce(self.objective.gradients(W), axis=1)
+
+    @property
     def objective(self) -> Objective:
         return Objective(self.loss, read_only(self.X), read_only(self.y), self.lam)
 
     @lazy
-    def holdout(self) -> Objective | None:
-        """The unpenalised loss on held-out rows."""
+    def holdout(self) -> Objective:
+        """The unpenalised loss on held-out rows, where there are any."""
         rows = self.data.holdout
-        if rows is None:
-            return None
+        assert rows is not None
         y = self.loss.encode(np.concatenate([self.data.y, rows.y]))[self.n :]  # together, so the labels agree
         return Objective(self.loss, rows.X, y, 0.0)
 
@@ -83,9 +99,9 @@ class Problem:
 
     @lazy
     def mu(self) -> float:
-        if self.model == "logistic" or self.d > self.n or len(self.factors.singular) < self.d:
+        if not self.loss.least_curvature or self.d > self.n or len(self.factors.singular) < self.d:
             return self.lam
-        return float(self.factors.singular[-1] ** 2 / self.n + self.lam)
+        return float(self.loss.least_curvature * self.factors.singular[-1] ** 2 / self.n + self.lam)
 
     @property
     def kappa(self) -> float:
@@ -102,9 +118,9 @@ class Problem:
 
     @lazy
     def w_star(self) -> Floats:
-        if self.model == "ridge":
-            return read_only(ridge_optimum(self.objective, self.factors))
-        return read_only(logistic_optimum(self.objective))
+        if self.quadratic:
+            return read_only(least_squares_optimum(self.objective, self.factors))
+        return read_only(self_concordant_optimum(self.objective))
 
     @lazy
     def f_star(self) -> float:
@@ -113,7 +129,7 @@ class Problem:
     @lazy
     def certificate(self) -> float:
         """‖∇f(w*)‖: how exact the reference optimum is."""
-        return float(np.linalg.norm(self.objective.gradient_at(self.w_star)))
+        return float(self.stationarity(self.w_star[None])[0])
 
     @lazy
     def row_noise(self) -> Floats:
@@ -129,7 +145,7 @@ class Problem:
 
     def gaps(self, W: Floats) -> Floats:
         """f − f* at each row of W, never below `gap_floor`."""
-        if self.model == "ridge":  # ½ eᵀHe has no cancellation and never touches the rows
+        if self.quadratic:  # ½ eᵀHe has no cancellation and never touches the rows
             errors = W - self.w_star
             fitted = errors @ self.factors.directions.T * self.factors.singular
             gaps = 0.5 * ((fitted**2).sum(axis=1) / self.n + self.lam * (errors**2).sum(axis=1))
@@ -140,10 +156,9 @@ class Problem:
     @lazy
     def gap_floor(self) -> float:
         """Gaps below this are rounding error."""
-        if self.model == "logistic":
-            return 8 * EPS
-        at_zero = 0.5 * float(self.y @ self.y) / self.n
-        return (64 * EPS) ** 2 * (at_zero or 1.0)
+        if self.quadratic:
+            return (64 * EPS) ** 2 * (self.value_at_zero or 1.0)
+        return 8 * EPS * 2.0 ** math.frexp(self.value_at_zero)[1]
 
     def check_gradient(self, w: Any = None, seed: int = 0) -> float:
         """The relative error between ∇f and central differences, at `w` or a random point. Expect about 1e-10."""
@@ -152,7 +167,7 @@ class Problem:
         units = 1 / np.where(sizes > 0, sizes, 1.0)
         w = units * rng.standard_normal(self.d) / math.sqrt(self.d) if w is None else weights("w", w, self.d)
         # A quadratic has no truncation error, so its differences can be as wide as the targets are large.
-        width = 1e-5 if self.model == "logistic" else math.sqrt(self.value(w)) or 1.0
+        width = (math.sqrt(self.value(w)) or 1.0) if self.quadratic else 1e-5
         moves = width * units * rng.standard_normal((16, self.d)) / math.sqrt(self.d)
         differences = np.array([self.value(w + move) - self.value(w - move) for move in moves]) / 2
         exact = moves @ self.gradient(w)

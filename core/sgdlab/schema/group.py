@@ -2,16 +2,37 @@
 
 import dataclasses
 import functools
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any, ClassVar, Self
 
 from sgdlab.errors import InputError
-from sgdlab.schema.kinds import Setting, Values
+from sgdlab.schema.kinds import Reason, Setting, Values
 from sgdlab.wording import brief, suggest
 
 
 def setting(kind: Setting) -> Any:
     return dataclasses.field(default=kind.default, metadata={"setting": kind})
+
+
+def extended[G: type](**choices: Mapping[str, Mapping[str, Setting]]) -> Callable[[G], G]:
+    """Adds to a group the settings that the options of its choices declare. Each applies only under those options."""
+
+    def extend(group: G) -> G:
+        for choice, options in choices.items():
+            for name, kind in {name: kind for own in options.values() for name, kind in own.items()}.items():
+                owners = [option for option, own in options.items() if name in own]
+                if hasattr(group, name) or any(options[owner][name] is not kind for owner in owners):
+                    raise TypeError(f"{name} is declared twice")
+                unless = functools.partial(_unless_chosen, choice, owners, kind.unless)
+                group.__annotations__[name] = Any
+                setattr(group, name, setting(dataclasses.replace(kind, unless=unless)))
+        return group
+
+    return extend
+
+
+def _unless_chosen(choice: str, owners: list[str], otherwise: Reason, values: Values) -> str | None:
+    return otherwise(values) if values[choice] in owners else f"it belongs to the {' or '.join(owners)} {choice}"
 
 
 @dataclasses.dataclass(frozen=True)

@@ -48,6 +48,7 @@ class Number(Setting):
     above: bool = False  # `low` itself is not allowed
     below: bool = False  # `high` itself is not allowed
     none: str = ""  # what None means, where it is allowed
+    latex: str = ""  # its symbol in formulas
     symbols: tuple[str, ...] = ()  # values, such as 1/n, that become numbers once the problem is known
     #: How a page offers it: a slider with this step, a slider over these ticks, or else a box to type in.
     step: float | None = None

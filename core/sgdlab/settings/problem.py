@@ -2,10 +2,10 @@
 
 from dataclasses import dataclass
 
-from sgdlab.schema.group import Group, setting
+from sgdlab.problems.registry import MODELS, ModelSettings
+from sgdlab.schema.group import setting
 from sgdlab.schema.kinds import Choice, Flag, Names, Number, Text, Values, log_ticks
 
-MODELS = {"logistic": "Logistic", "ridge": "Ridge"}
 DATASETS = {
     "simulated": "Simulated",
     "breast-cancer": "Breast cancer",
@@ -44,21 +44,14 @@ def _file_only(values: Values) -> str | None:
 
 
 def _classes_only(values: Values) -> str | None:
-    return _file_only(values) or (None if values["model"] == "logistic" else "ridge regression has no classes")
+    return _file_only(values) or (None if MODELS[values["model"]].classifies else "this model has no classes")
 
 
 @dataclass(frozen=True, repr=False)
-class ProblemSettings(Group):
+class ProblemSettings(ModelSettings):
     dataset: str = setting(
         Choice("simulated", "Data set", "Simulated rows, a real data set, or a file of your own.", options=DATASETS)
     )
-    model: str = setting(
-        Choice("logistic", "Model", "Logistic regression fits two classes; ridge fits a number.", options=MODELS)
-    )
-    lam: float | str | None = setting(
-        Number(None, "Regularisation λ", "Weight of the penalty λ‖w‖²/2. More makes the problem better conditioned.",
-               low=0, high=1e12, none="1/√n", symbols=("1/n",), ticks=(0, *log_ticks(1e-6, 10)))
-    )  # fmt: skip
     n: int = setting(
         Number(1000, "Rows n", "Number of training examples.", _simulated_only,
                low=1, high=1e8, integer=True, ticks=log_ticks(10, 100_000))

@@ -2,20 +2,11 @@
 
 from dataclasses import dataclass
 
+from sgdlab.problems import metrics
 from sgdlab.schema.group import Group, setting
 from sgdlab.schema.kinds import Choice, Flag, Names, Number, Values, log_ticks
 
-METRICS = {
-    "gap": "Objective gap f(w) − f*",
-    "distance": "Distance to the minimiser",
-    "squared_distance": "Squared distance ‖w − w*‖²",
-    "gradient_norm": "Gradient norm ‖∇f(w)‖",
-    "objective": "Objective f(w)",
-    "true_distance": "Distance to the true weights",
-    "holdout_loss": "Held-out loss",
-    "holdout_accuracy": "Held-out accuracy",
-    "holdout_rmse": "Held-out RMSE",
-}
+METRICS = {name: metric.label for name, metric in metrics.METRICS.items()}
 AXES = {"epochs": "Epochs of gradient cost", "iteration": "Iterations", "time": "Time (seconds)"}
 SUMMARIES = {"median": "Median and 10–90% band", "mean": "Mean"}
 TOLERANCES = log_ticks(1e-12, 1, (1,))

@@ -8,13 +8,11 @@ from typing import Any
 import numpy as np
 
 from sgdlab.arrays import Floats
-from sgdlab.data.dataset import numbers, weights
+from sgdlab.data.dataset import numbers
 from sgdlab.engine.plan import Plan
 from sgdlab.errors import InputError
-from sgdlab.problems.problem import Problem
+from sgdlab.methods.algorithm import INDEPENDENT
 
-#: The samplings that draw each batch afresh, so that every gradient estimate is unbiased.
-INDEPENDENT = ("iid", "subset", "importance")
 _SAME = 1e-9  # steps this close differ only by rounding
 
 
@@ -40,10 +38,6 @@ class Bound:
         return np.where(steps >= self.first, self._curve(np.maximum(steps, self.first)), np.nan)
 
 
-def start_of(problem: Problem, w0: Any) -> Floats:
-    return np.zeros(problem.d) if w0 is None else weights("w0", w0, problem.d)
-
-
 # Each condition is None where it holds, and otherwise says what is needed.
 
 
@@ -53,10 +47,6 @@ def independent_draws(sampling: str) -> str | None:
 
 def no_momentum(plan: Plan) -> str | None:
     return f"needs no momentum; yours is {plan.method.momentum:g}" if plan.method.momentum else None
-
-
-def strongly_convex(problem: Problem) -> str | None:
-    return None if math.isfinite(problem.kappa) else "needs μ > 0; yours is 0, so raise λ"
 
 
 def step_at_most(step: float, limit: float) -> str | None:

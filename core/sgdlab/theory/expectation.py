@@ -9,10 +9,12 @@ import numpy as np
 from sgdlab.arrays import Floats, Ints
 from sgdlab.engine.plan import POINTS, Plan
 from sgdlab.errors import InputError
-from sgdlab.problems import metrics
+from sgdlab.methods.schedules import Constant, StepDecay
+from sgdlab.methods.sgd import SGD
+from sgdlab.problems import metrics, needs
 from sgdlab.problems.problem import Problem
 from sgdlab.settings import Method, RunSettings
-from sgdlab.theory.bound import no_momentum, start_of
+from sgdlab.theory.bound import no_momentum
 from sgdlab.theory.moments import Moments, curvatures
 
 #: About a second, in multiply-adds of a matrix–vector product. A count, so every machine refuses the same requests.
@@ -52,7 +54,7 @@ def expected_in_stages(
     if reason := expected_refusal(problem, method, epochs, points):
         raise InputError(f"The exact expectation {reason}.")
     plan = Plan(problem, method, RunSettings(epochs=epochs), points)
-    moments = Moments(problem, plan.batch, start_of(problem, w0))
+    moments = Moments(problem, plan.batch, problem.start(w0))
     pieces = [moments.measure()[None]]
     for start, end, leap, _ in _stretches(plan):
         length = end - start if leap else min(_STEPS_AT_ONCE, _STAGE_WORK // moments.noise.size + 1)
@@ -76,9 +78,9 @@ def expected_refusal(
 ) -> str | None:
     """Why `expected` would refuse, worded like `Bound.reason`; None if it would not."""
     plan = Plan(problem, method, RunSettings(epochs=epochs), points)
-    if problem.model != "ridge":
-        return f"needs the ridge model; yours is {problem.model}"
-    if method.algorithm != "sgd":
+    if reason := needs.unmet(problem, [needs.quadratic]):
+        return reason
+    if method.parts is not SGD:
         return f"needs SGD; yours is {method.parts.label}"
     if method.sampling != "iid":
         return f"needs iid sampling; yours is {method.sampling}"
@@ -113,12 +115,12 @@ def _work(plan: Plan) -> float:
 def _stretches(plan: Plan) -> list[_Stretch]:
     """The run, cut where a constant step ends, with the cheaper way through each piece."""
     method, steps = plan.method, plan.steps
-    if method.schedule == "step-decay":
-        constant_until = [-(-stage * steps // method.stages) for stage in range(1, method.stages + 1)]
+    if isinstance(plan.schedule, StepDecay):
+        constant_until = [-(-stage * steps // plan.schedule.stages) for stage in range(1, plan.schedule.stages + 1)]
     elif plan.t_star is not None:
         constant_until = [int(min(plan.t_star + 1, steps))]
     else:
-        constant_until = [steps if method.schedule == "constant" else 0]
+        constant_until = [steps if isinstance(plan.schedule, Constant) else 0]
     half, rest = _sizes(plan.problem)
     curvature = curvatures(plan.problem)[: len(plan.problem.factors.singular) or 1] + plan.problem.lam
     may_leap = bool(curvature.max() <= _WORST_CONDITION * curvature.min())

@@ -9,7 +9,7 @@ diagonal: that makes the map from M to M a symmetric matrix.
 import numpy as np
 
 from sgdlab.arrays import Floats, Ints, blocks
-from sgdlab.compiling import kernel
+from sgdlab.compiling import Kernel
 from sgdlab.problems.problem import Problem
 
 _NEGLIGIBLE = 1e-200  # flushed to zero, because subnormal numbers are a hundred times slower
@@ -88,7 +88,7 @@ class Moments:
         return np.array(measured)[:-1]
 
 
-@kernel
+@Kernel
 def _walk(
     state: Floats, left: Floats, right: Floats, noise: Floats, readout: Floats,
     steps: Floats, stops: Ints, fed: Floats, measured: Floats,

@@ -11,12 +11,16 @@ from sgdlab.arrays import Floats
 from sgdlab.engine.plan import Plan
 from sgdlab.engine.sampling import gradient_noise
 from sgdlab.errors import InputError
-from sgdlab.methods import schedules
+from sgdlab.methods.gradient_descent import GD, HEAVY_BALL, NESTEROV, accelerated_rate
+from sgdlab.methods.schedules import Constant, Switch
+from sgdlab.methods.sgd import SGD
+from sgdlab.methods.variance_reduction import SAGA
 from sgdlab.problems import metrics
+from sgdlab.problems.needs import penalised, quadratic, strongly_convex
 from sgdlab.problems.problem import Problem
 from sgdlab.settings import Method, RunSettings
 from sgdlab.theory import bound as needs
-from sgdlab.theory.bound import Bound, start_of
+from sgdlab.theory.bound import Bound
 from sgdlab.wording import latex_number
 
 _GOWER = "Gower et al., “SGD: General Analysis and Improved Rates” (2019)"
@@ -33,7 +37,7 @@ class _Case:
 
     def __init__(self, plan: Plan, w0: Any) -> None:
         self.plan, self.problem, self.method = plan, plan.problem, plan.method
-        self.w0 = start_of(self.problem, w0)
+        self.w0 = self.problem.start(w0)
         self.step, self.mu = float(plan.step_sizes(0, 1)[0]), self.problem.mu
         self.r0 = float(((self.w0 - self.problem.w_star) ** 2).sum())
         self.safe_step = 0.5 / plan.smoothness if plan.smoothness else math.inf
@@ -43,8 +47,6 @@ class _Case:
         return gradient_noise(self.problem, self.method.sampling, self.plan.batch)
 
     def gap0(self) -> float:
-        if self.problem.model == "logistic" and not self.w0.any():  # f(0) = log 2 needs no pass over the rows
-            return max(math.log(2) - self.problem.f_star, self.problem.gap_floor)
         return float(self.problem.gaps(self.w0[None])[0])
 
     def bound(
@@ -62,14 +64,14 @@ class _Case:
 def bounds(problem: Problem, method: Method, epochs: float = RunSettings.epochs, w0: Any = None) -> list[Bound]:
     """The theorems about this algorithm and schedule, including those whose conditions fail: see `Bound.reason`."""
     plan = Plan(problem, method, RunSettings(epochs=epochs), 2)
-    theorems = None if callable(method.schedule) else _THEOREMS.get((method.algorithm, method.schedule))
+    theorems = _THEOREMS.get((method.parts, type(plan.schedule)))
     return list(theorems(_Case(plan, w0))) if theorems else []
 
 
 def noise_floor(problem: Problem, method: Method) -> float:
     """2γσ²/μ: in the long run, constant-step SGD has a mean squared distance of at most this."""
     plan = Plan(problem, method, RunSettings(epochs=1e8), 2)  # enough for any batch; the floor ignores the budget
-    if (method.algorithm, method.schedule) != ("sgd", "constant"):
+    if (method.parts, type(plan.schedule)) != (SGD, Constant):
         raise InputError(f"The noise floor belongs to SGD with the constant schedule, not to {method.label}.")
     _, floor, _ = _constant_sgd(_Case(plan, None))
     return float(floor.at(0))
@@ -86,7 +88,7 @@ def _geometric(rate: float, start: float, floor: float = 0.0) -> Filled:
 
 
 def _constant_sgd(case: _Case) -> Iterable[Bound]:
-    reason = case.not_plain_sgd or needs.strongly_convex(case.problem) or needs.step_at_most(case.step, case.safe_step)
+    reason = case.not_plain_sgd or strongly_convex(case.problem) or needs.step_at_most(case.step, case.safe_step)
     floor = math.nan if reason else 2 * case.step * case.noise() / case.mu
     source, floor_latex = f"Theorem 3.1 of {_GOWER}", r"\frac{2\gamma\sigma^2}{\mu}"
     yield case.bound(
@@ -144,7 +146,7 @@ def _switch_sgd(case: _Case) -> Iterable[Bound]:
 
 def _gradient_descent(case: _Case) -> Iterable[Bound]:
     reason = needs.no_momentum(case.plan) or needs.step_at_most(case.step, 2 * case.safe_step)
-    linear, rate = reason or needs.strongly_convex(case.problem), case.step * case.mu
+    linear, rate = reason or strongly_convex(case.problem), case.step * case.mu
     scale = case.r0 / (2 * case.step)
     yield case.bound(
         "Linear rate", _DISTANCE, r"(1 - \gamma\mu)^t r_0", _HANDBOOK, linear, lambda: _geometric(rate, case.r0)
@@ -170,14 +172,13 @@ def _nesterov(case: _Case) -> Iterable[Bound]:
 
 def _heavy_ball(case: _Case) -> Iterable[Bound]:
     problem, r0 = case.problem, case.r0
-    rho = schedules.nesterov_momentum(problem)
-    not_quadratic = None if problem.model == "ridge" else f"needs the ridge model; yours is {problem.model}"
+    rho = accelerated_rate(problem)
     text = rf"(1 + {latex_number(1 + rho)}\, t)^2 (1 - {latex_number(1 - rho)})^{{2t}} \cdot {latex_number(r0)}"
     yield case.bound(
         "Heavy-ball rate", _DISTANCE,
         r"(1 + (1 + \rho) t)^2 \rho^{2t} r_0, \quad \rho = \tfrac{\sqrt{L/\mu} - 1}{\sqrt{L/\mu} + 1}",
         "The rate is Polyak's (1964); the factor before it comes from solving the recursion at curvature L",
-        not_quadratic or needs.step_equal(case.step, schedules.heavy_ball_step(problem, problem.L)),
+        quadratic(problem) or needs.step_equal(case.step, case.plan.step_rule.size(case.plan)),
         lambda: (text, lambda t: ((1 + (1 + rho) * t) * rho**t) ** 2 * r0),
     )  # fmt: skip
 
@@ -189,7 +190,7 @@ def _saga(case: _Case) -> Iterable[Bound]:
     reason = (
         (None if method.sampling in ("iid", "subset") else f"needs iid sampling; yours is {method.sampling}")
         or (None if method.batch == 1 else f"needs a batch of 1; yours is {method.batch}")
-        or (None if lam else "needs λ > 0; yours is 0")
+        or penalised(problem)
         or needs.step_equal(case.step, 1 / (3 * problem.L_max))
     )
     yield case.bound(
@@ -202,10 +203,10 @@ def _saga(case: _Case) -> Iterable[Bound]:
 
 
 _THEOREMS = {
-    ("sgd", "constant"): _constant_sgd,
-    ("sgd", "switch"): _switch_sgd,
-    ("gd", "constant"): _gradient_descent,
-    ("nesterov", "constant"): _nesterov,
-    ("heavy-ball", "constant"): _heavy_ball,
-    ("saga", "constant"): _saga,
+    (SGD, Constant): _constant_sgd,
+    (SGD, Switch): _switch_sgd,
+    (GD, Constant): _gradient_descent,
+    (NESTEROV, Constant): _nesterov,
+    (HEAVY_BALL, Constant): _heavy_ball,
+    (SAGA, Constant): _saga,
 }

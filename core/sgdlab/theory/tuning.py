@@ -6,10 +6,11 @@ from typing import Any
 
 from sgdlab.engine.sampling import expected_smoothness, gradient_noise
 from sgdlab.errors import InputError
+from sgdlab.problems.needs import quadratic, require, strongly_convex
 from sgdlab.problems.problem import Problem
 from sgdlab.schema.kinds import Number
 from sgdlab.settings import Method
-from sgdlab.theory.bound import independent_draws, start_of, strongly_convex
+from sgdlab.theory.bound import independent_draws
 
 _EPSILON = Number(None, "ε", "The mean squared distance to reach.", low=1e-100, high=1e100)
 
@@ -31,7 +32,7 @@ def step_size_for(problem: Problem, epsilon: float, sampling: str = "iid", batch
 def steps_to_reach(problem: Problem, epsilon: float, sampling: str = "iid", batch: int = 1, w0: Any = None) -> int:
     """This many steps of SGD, each of size `step_size_for(...)`, are sure to give E‖w − w*‖² ≤ ε."""
     step = step_size_for(problem, epsilon, sampling, batch)
-    r0 = float(((start_of(problem, w0) - problem.w_star) ** 2).sum())
+    r0 = float(((problem.start(w0) - problem.w_star) ** 2).sum())
     if r0 <= epsilon:
         return 0
     if step * problem.mu < 1e-300:
@@ -55,8 +56,7 @@ def best_batch(problem: Problem, epsilon: float, sampling: str = "iid") -> int:
 def stable_step_limit(problem: Problem, momentum: float) -> float:
     """Full-batch heavy ball on ridge converges exactly for steps below this. SGD's limit is far lower."""
     momentum = Method(momentum=momentum).momentum
-    if problem.model != "ridge":
-        raise InputError("The stability limit holds for quadratics only: use model = 'ridge'.")
+    require(problem, "The stability limit", [quadratic])
     if momentum == 1:
         return 0.0  # nothing damps the oscillation
     return (2 + 2 * momentum) / problem.L if problem.L else math.inf

@@ -41,7 +41,7 @@ class Plane:
     def value(self, x: Any, y: Any) -> Any:
         """The gap f − f* at a point of the plane, or over arrays."""
         problem, points = self.problem, np.stack(np.broadcast_arrays(x, y), axis=-1).astype(float)
-        if problem.model == "ridge":
+        if problem.quadratic:
             return points**2 @ self.curvatures / 2
         flat, w = points.reshape(-1, 2), problem.w_star
         losses = self._loss.values(np.column_stack([np.ones(len(flat)), flat]))
@@ -61,7 +61,7 @@ def _eigenvectors(problem: Problem, ranks: tuple[int, int]) -> tuple[Floats, Flo
         curvatures, directions = np.linalg.eigh(problem.hessian(problem.w_star))
         return curvatures[::-1][places], directions[:, ::-1][:, places]
     # No d × d matrix for wide data. Past the rows' span the curvature is λ in every direction, so any will do.
-    weights = np.sqrt(problem.loss.curvature(problem.X @ problem.w_star) / problem.n)
+    weights = np.sqrt(problem.loss.curvature(problem.X @ problem.w_star, problem.y) / problem.n)
     _, singular, spanned = np.linalg.svd(problem.X * weights[:, None], full_matrices=False)
     spare = np.linalg.qr(np.column_stack([spanned.T, np.eye(problem.d, 2)]))[0][:, problem.n :]
     unspanned = iter(spare.T)

@@ -97,7 +97,7 @@ def _slices(race: Race, path: Path, colour: str) -> Film:
     layout = _layout(f"Step γ along {'−' if sign > 0 else ''}{'g' if path.noise.any() else '∇f'}", "Change in f")
     if path.racer == "backtracking":
         ends = along[:, [0, -1]]
-        promised = -sign * path.method.armijo_c * ends * (g**2).sum(axis=1, keepdims=True)
+        promised = -sign * path.method.values()["armijo_c"] * ends * (g**2).sum(axis=1, keepdims=True)
         traces.append(_trace(ends, promised, "Armijo's line", colour, 1.5, "dash"))
     else:
         bars = _padded([_brackets(trials) for trials in path.trials])

@@ -1,0 +1,71 @@
+"""Methods that give each weight its own step: AdaGrad, RMSProp and Adam."""
+
+import numpy as np
+
+from sgdlab.arrays import Floats
+from sgdlab.compiling import each, state
+from sgdlab.methods.algorithm import Compiled
+from sgdlab.methods.parts import Rule
+from sgdlab.methods.steps import fixed
+from sgdlab.schema.group import setting
+from sgdlab.schema.kinds import Number
+
+_TINY = 1e-8
+_LONG_MEMORIES = (0, 0.5, 0.9, 0.99, 0.999, 0.9999)
+
+
+class AdaGrad(Rule):
+    r"""w_{t+1} = w_t - \frac{\gamma_t g_t}{\sqrt{v_t} + 10^{-8}}, \quad v_t = v_{t-1} + g_t^2"""
+
+    squares: Floats = state()
+
+    def update(self, w: Floats, gradient: Floats, step: float) -> None:
+        for j in each(w):
+            self.squares[j] += gradient[j] ** 2
+            w[j] -= step * gradient[j] / (np.sqrt(self.squares[j]) + _TINY)
+
+
+class RMSProp(Rule):
+    r"""w_{t+1} = w_t - \frac{\gamma_t g_t}{\sqrt{v_t} + 10^{-8}}, \quad v_t = \rho v_{t-1} + (1 - \rho) g_t^2"""
+
+    squares: Floats = state()
+    square_decay: float = setting(
+        Number(0.99, "Memory ρ", "How slowly RMSProp forgets squared gradients.",
+               low=0, high=1, below=True, ticks=_LONG_MEMORIES, latex=r"\rho")
+    )  # fmt: skip
+
+    def update(self, w: Floats, gradient: Floats, step: float) -> None:
+        for j in each(w):
+            self.squares[j] = self.square_decay * self.squares[j] + (1 - self.square_decay) * gradient[j] ** 2
+            w[j] -= step * gradient[j] / (np.sqrt(self.squares[j]) + _TINY)
+
+
+class Adam(Rule):
+    r"""w_{t+1} = w_t - \frac{\gamma_t\, m_t / (1 - \beta_1^{t+1})}{\sqrt{v_t / (1 - \beta_2^{t+1})} + 10^{-8}} \\
+    m_t = \beta_1 m_{t-1} + (1 - \beta_1) g_t, \quad v_t = \beta_2 v_{t-1} + (1 - \beta_2) g_t^2"""
+
+    mean: Floats = state()
+    squares: Floats = state()
+    corrections: Floats = state(size=2)  # each 1 − βᵗ is the same moving average, taken of the number 1
+    beta1: float = setting(
+        Number(0.9, "Adam's β₁", "How slowly Adam forgets gradients.",
+               low=0, high=1, below=True, ticks=(0, 0.5, 0.8, 0.9, 0.95, 0.99), latex=r"\beta_1")
+    )  # fmt: skip
+    beta2: float = setting(
+        Number(0.999, "Adam's β₂", "How slowly Adam forgets squared gradients.",
+               low=0, high=1, below=True, ticks=_LONG_MEMORIES, latex=r"\beta_2")
+    )  # fmt: skip
+
+    def update(self, w: Floats, gradient: Floats, step: float) -> None:
+        self.corrections[0] = of_mean = self.beta1 * self.corrections[0] + (1 - self.beta1)
+        self.corrections[1] = of_squares = self.beta2 * self.corrections[1] + (1 - self.beta2)
+        corrected_step, correction = step / of_mean, 1 / of_squares
+        for j in each(w):
+            self.mean[j] = self.beta1 * self.mean[j] + (1 - self.beta1) * gradient[j]
+            self.squares[j] = self.beta2 * self.squares[j] + (1 - self.beta2) * gradient[j] ** 2
+            w[j] -= corrected_step * self.mean[j] / (np.sqrt(self.squares[j] * correction) + _TINY)
+
+
+ADAGRAD = Compiled("AdaGrad", rule=AdaGrad, step=fixed(0.1))
+RMSPROP = Compiled("RMSProp", rule=RMSProp, step=fixed(0.001))
+ADAM = Compiled("Adam", rule=Adam, step=fixed(0.001))

@@ -1,0 +1,111 @@
+"""The two kinds of algorithm. A step that costs a row is compiled; one that costs a pass is a NumPy generator."""
+
+import inspect
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import KW_ONLY, dataclass
+from functools import cached_property
+from typing import Any
+
+from sgdlab.arrays import Floats, aligned_zeros
+from sgdlab.methods.parts import Descent, Estimator, Minibatch, Rule, StepLength
+from sgdlab.methods.schedules import Schedule
+from sgdlab.methods.steppers import BatchStepper, RowStepper, Stepper
+from sgdlab.methods.steps import StepRule
+from sgdlab.problems.needs import Need
+from sgdlab.schema.kinds import Setting, Values
+
+IN_PASSES = ("reshuffle", "shuffle-once", "cyclic")
+#: The samplings that draw each batch afresh, so that every gradient estimate is unbiased.
+INDEPENDENT = ("iid", "subset", "importance")
+type Points = Iterator[Floats]
+type PerPlan[T] = T | Callable[[Any], T]  # the thing itself, or a function that picks it for a plan
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Algorithm:
+    label: str
+    _: KW_ONLY
+    step: PerPlan[StepRule]  # the default
+    safe_step: PerPlan[StepRule | None] = None  # the largest that its own theory vouches for
+    decays: bool = True  # whether its step may change over the run
+    schedules: tuple[type[Schedule], ...] = ()  # those that are only for some algorithms
+    needs: tuple[Need, ...] = ()
+    shared: tuple[str, ...] = ()  # the settings of `Method` that it takes, beyond those that all take
+    settings: Mapping[str, Setting] = frozendict()  # its own, beyond those of its parts
+    importance: bool = True  # whether its estimate stays sound with weighted rows
+    tuned: Callable[[Any], Values] = lambda _: {}  # settings that it works out from the problem
+
+    @cached_property
+    def declared(self) -> dict[str, Setting]:
+        return dict(self.settings)
+
+    @cached_property
+    def takes(self) -> frozenset[str]:
+        return frozenset([*self.shared, *self.declared])
+
+    @property
+    def full_batch(self) -> bool:
+        return "batch" not in self.takes
+
+    def points(self, f: Any, w: Floats, values: Values) -> Points:
+        """Its iterates on an oracle. `values` are the method's settings, with `step` as a number."""
+        raise NotImplementedError
+
+    def __str__(self) -> str:
+        return self.label
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class Compiled(Algorithm):
+    """Each step estimates the gradient from a batch, chooses a length, and moves by a rule."""
+
+    estimator: type[Estimator] = Minibatch
+    length: type[StepLength] = StepLength
+    rule: type[Rule] = Descent
+    forms: Callable[[Values], type[Rule]] | None = None  # where the settings choose the rule
+
+    @cached_property
+    def declared(self) -> dict[str, Setting]:
+        return self.estimator.declared() | self.length.declared() | self.rule.declared() | dict(self.settings)
+
+    @cached_property
+    def takes(self) -> frozenset[str]:
+        return frozenset(["sampling", "batch", "average_from", *self.shared, *self.declared])
+
+    def rule_for(self, values: Values) -> type[Rule]:
+        return self.forms(values) if self.forms else self.rule
+
+    def stepper(self, plan: Any, start: Floats) -> Stepper:
+        w, total, spare = (aligned_zeros(len(start)) for _ in range(3))
+        w[:] = start
+        estimator, rule = self.estimator.begin(plan), self.rule_for(plan.values)
+        if plan.batch == 1 and rule.is_descent and self.length is StepLength:
+            return RowStepper(w, total, plan.terms, estimator, plan.method.momentum, spare)
+        parts = self.length.filled(plan.values), rule.filled(plan.values, len(w))
+        return BatchStepper(w, total, plan.terms, estimator, *parts, aligned_zeros(len(w)), spare)
+
+    def points(self, f: Any, w: Floats, values: Values) -> Points:
+        rule = self.rule_for(values).filled(values, len(w))
+        while True:
+            rule.update(w, f.gradient(rule.gradient_point(w, 0 * w), f.draw()), f.step(values["step"]))
+            yield w
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class Generated(Algorithm):
+    """`generator(f, w, **settings)` yields the point after each step."""
+
+    generator: Callable[..., Points]
+    latex: PerPlan[str] = ""
+
+    def points(self, f: Any, w: Floats, values: Values) -> Points:
+        return call(self.generator, f, w, values)
+
+
+def call(generator: Callable[..., Points], f: Any, w: Floats, values: Values) -> Points:
+    names = generator.__code__.co_varnames[2 : generator.__code__.co_argcount + generator.__code__.co_kwonlyargcount]
+    return generator(f, w, **{name: values[name] for name in names})
+
+
+def picked[T](choice: PerPlan[T], plan: Any) -> T:
+    return choice(plan) if inspect.isfunction(choice) else choice  # type: ignore[return-value]

@@ -1,0 +1,23 @@
+"""Ridge regression: least squares."""
+
+from typing import Any
+
+import numpy as np
+
+from sgdlab.arrays import Floats
+from sgdlab.problems.loss import Loss
+
+
+class Squared(Loss):
+    r"""\tfrac12 (x_i^\top w - y_i)^2"""
+
+    label, least_curvature, most_curvature = "Ridge", 1.0, 1.0
+
+    def loss_at(self, z: Any, y: Any) -> Any:
+        return 0.5 * (z - y) ** 2
+
+    def derivative(self, z: Any, y: Any) -> Any:
+        return z - y
+
+    def curvature(self, z: Floats, y: Floats) -> Floats:
+        return np.ones_like(z)
