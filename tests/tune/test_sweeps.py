@@ -96,7 +96,7 @@ def test_diverged_and_refused_cells_stay_in_the_table():
         ({"over": {"momentum": [2]}}, "momentum = 2 is not allowed"),
         ({"over": {"momentum": 0.5}}, "not a list"),
         ({"over": {"momentum": []}}, "no values"),
-        ({"over": {"beta1": [0.5]}}, "belongs to Adam"),
+        ({"over": {"beta1": [0.5]}}, "belongs to the adam algorithm"),
         ({"over": {"step": [1], "step_scale": [1]}}, "the same thing"),
         ({"over": {"n": [10]}}, "pass an sgdlab.Experiment"),
         ({"over": {"batch": [1]}, "lam": 1}, "fixed by the Problem"),

@@ -1,16 +1,16 @@
 """From settings to a problem, through a cache."""
 
-from typing import TYPE_CHECKING
-
 from sgdlab.data.simulated import HOLDOUT_ROWS
 from sgdlab.data.source import make_dataset
 from sgdlab.jobs.tasks import Remember, forget
 from sgdlab.lazy import lazy
 from sgdlab.problems.problem import Problem
+from sgdlab.problems.registry import ModelSettings
 from sgdlab.settings import ProblemSettings
+lazy from sgdlab.data.table import Table
 
-if TYPE_CHECKING:
-    from sgdlab.data.table import Table
+#: The settings that leave the data as they are.
+OBJECTIVE = [name for name in ModelSettings.declared() if name != "model"]
 
 
 class Source:
@@ -20,11 +20,12 @@ class Source:
         self, settings: ProblemSettings, seed: int, table: Table | None = None, remember: Remember = forget
     ) -> None:
         self.settings, self.seed, self.table, self._remember = settings, seed, table, remember
-        rows = tuple(value for name, value in vars(settings).items() if name != "lam")
+        self._objective = {name: getattr(settings, name) for name in OBJECTIVE}
+        rows = tuple(value for name, value in vars(settings).items() if name not in OBJECTIVE)
         seeded = settings.dataset == "simulated" or settings.holdout
         digest = table.digest if table and settings.dataset == "file" else None
-        #: The data's part, then λ. It holds the digest of the table in hand, so a link alone never finds an upload.
-        self.key = ((rows, seed if seeded else None, digest), settings.lam)
+        #: The data's part, then the objective's. It holds the digest of the table in hand, so a link alone never finds an upload.
+        self.key = ((rows, seed if seeded else None, digest), tuple(self._objective.values()))
 
     @property
     def shape(self) -> tuple[int, int]:
@@ -42,5 +43,7 @@ class Source:
         settings, remember = self.settings, self._remember
         data = remember(self.key[:1], lambda: make_dataset(settings, self.seed, self.table), lambda data: data.nbytes)
         return remember(
-            self.key, lambda: Problem(data, settings.model, settings.lam), lambda p: 8 * (3 * p.n + min(p.n, p.d) * p.d)
+            self.key,
+            lambda: Problem(data, settings.model, **self._objective),
+            lambda p: 8 * (3 * p.n + min(p.n, p.d) * p.d),
         )

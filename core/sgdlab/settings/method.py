@@ -110,6 +110,7 @@ class Method(Group):
     if TYPE_CHECKING:
 
         def __init__(self, algorithm: Any = ..., schedule: Any = ..., step: Any = ..., **more: Any) -> None: ...
+        def __getattr__(self, name: str) -> Any: ...
 
     @property
     def parts(self) -> Algorithm:
