@@ -22,8 +22,9 @@ except InputError:
     raise
 with row:
     toolbar(state, comparison)
-chart.show(comparison_figures(comparison) if comparison else None, "curves", state.experiment.stamp, height=400)
+stamp = f"Unfinished | {state.experiment.stamp}" if state.pending else state.experiment.stamp
+chart.show(comparison_figures(comparison) if comparison else None, "curves", stamp, height=400)
 if comparison:
-    results.summary(comparison, running=state.pending is not None)
+    results.summary(state, comparison)
     results.theorems(comparison)
     results.details(comparison)

@@ -5,6 +5,13 @@ import serving
 from streamlit.testing.v1 import AppTest
 
 
+@pytest.hookimpl(tryfirst=True)  # before -m chooses
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if "browser" in item.fixturenames:
+            item.add_marker("browser")
+
+
 @pytest.fixture(scope="session")
 def browser():
     if serving.CHROMIUM is None:
@@ -20,19 +27,25 @@ def server(browser):
 
 
 @pytest.fixture
+def network(server):
+    with serving.SlowNetwork(server) as network:
+        yield network
+
+
+@pytest.fixture
 def visit(browser, server):
     """Opens a path in a fresh browser profile. A script error, an outside request or a traceback fails the test."""
     contexts, faults = [], []
     logged = len(server.log.read_text())
 
-    def visit(path="/", charts=1, **options):
+    def visit(path="/", charts=1, through=server, **options):
         contexts.append(browser.new_context(**{"viewport": {"width": 1366, "height": 768}} | options))
         page = contexts[-1].new_page()
         page.set_default_timeout(30_000)
         page.on("pageerror", lambda error: faults.append(str(error)))
-        local = (server.url, "blob:", "data:")
+        local = (through.url, "blob:", "data:")
         page.on("request", lambda request: request.url.startswith(local) or faults.append(request.url))
-        page.goto(server.url + path)
+        page.goto(through.url + path)
         serving.settle(page, charts)
         return page
 

@@ -2,15 +2,17 @@
 
 import asyncio
 import contextlib
+import functools
 import os
 import shutil
 import socket
 import subprocess
 import sys
 import tempfile
+import threading
 import time
 import urllib.request
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor
 from pathlib import Path
 from typing import NamedTuple
 
@@ -79,6 +81,58 @@ def settle(page, charts=1):
         arg=charts,
         timeout=90_000,
     )
+
+
+class SlowNetwork:
+    """A loopback proxy to `server` that holds all bytes for `delay` seconds each way. `delay` may be changed."""
+
+    def __init__(self, server, delay=0.0):
+        self.delay, self._target, self._busy_until = delay, server.port, 0.0
+        self._started = Future()
+        self._thread = threading.Thread(target=asyncio.run, args=(self._serve(),), daemon=True)
+
+    def __enter__(self):
+        self._thread.start()
+        self.url, self._close = self._started.result(30)
+        return self
+
+    def __exit__(self, *_):
+        self._close()
+        self._thread.join()
+
+    @property
+    def quiet(self):
+        """Whether nothing is on its way, nor was just now."""
+        return time.monotonic() > self._busy_until + 0.2
+
+    async def _serve(self):
+        listener, closed = await asyncio.start_server(self._connect, "127.0.0.1", 0), asyncio.Event()
+        close = functools.partial(asyncio.get_running_loop().call_soon_threadsafe, closed.set)
+        self._started.set_result((f"http://127.0.0.1:{listener.sockets[0].getsockname()[1]}", close))
+        await closed.wait()
+        listener.close()
+
+    async def _connect(self, from_browser, to_browser):
+        from_server, to_server = await asyncio.open_connection("127.0.0.1", self._target)
+        await asyncio.gather(self._carry(from_browser, to_server), self._carry(from_server, to_browser))
+
+    async def _carry(self, reader, writer):
+        held = asyncio.Queue()
+
+        async def deliver():
+            while item := await held.get():
+                await asyncio.sleep(item[0] - time.monotonic())
+                if not writer.is_closing():
+                    writer.write(item[1])
+
+        with contextlib.closing(writer):
+            delivery = asyncio.create_task(deliver())
+            with contextlib.suppress(OSError):
+                while data := await reader.read(2**16):
+                    self._busy_until = time.monotonic() + self.delay
+                    held.put_nowait((self._busy_until, data))
+            held.put_nowait(None)
+            await delivery
 
 
 def run_async(coroutine):

@@ -73,3 +73,18 @@ def test_plot_draws_runs_and_keeps_labels_as_text():
 def test_numbers_too_small_or_large_for_single_precision_survive_packing():
     packed = pack(np.array([1e-60, 1e60]))
     assert np.frombuffer(base64.b64decode(packed["bdata"]), packed["dtype"]).tolist() == [1e-60, 1e60]
+
+
+@pytest.mark.parametrize("metric", ["gap", "distance"])
+def test_plot_draws_the_theory_of_a_run_from_its_own_start(metric):
+    problem, method, w0 = sgdlab.Problem(sgdlab.simulate(n=50, d=3), model="ridge"), Method(), np.full(3, 9.0)
+    run = sgdlab.solve(problem, method, w0=w0)
+    drawn = {trace.name: trace.y for trace in sgdlab.plot(run, metric=metric, theory=True).data}
+    start = run.gap[0] if metric == "gap" else ((w0 - problem.w_star) ** 2).sum()
+    assert drawn["Exact expectation"][0] == pytest.approx(start)
+    assert ("Noise floor" in drawn) == (metric == "distance")
+
+
+def test_plot_says_why_it_draws_no_bound():
+    run = sgdlab.solve(sgdlab.Problem(sgdlab.simulate(n=50, d=3)), Method(step_scale=3))
+    assert "is not drawn: it needs γ" in sgdlab.plot(run, theory=True).layout.annotations[-1].text

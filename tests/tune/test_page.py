@@ -46,7 +46,7 @@ def test_a_setting_that_the_method_lacks_waits_until_it_applies_again(open_app):
         ({"sweep_x": "n", "sweep_x_to": "100000000"}, "reduce n or d"),
         ({"sweep_x": "epochs", "sweep_x_to": "1e9"}, "units of work"),
         ({"sweep_x": "momentum", "sweep_x_to": "2"}, "is not allowed"),
-        ({"dataset": "penguins", "sweep_score": "holdout_loss"}, "No rows are held out"),
+        ({"dataset": "penguins", "sweep_score": "holdout_loss"}, "needs held-out rows"),
     ],
 )
 def test_a_sweep_that_cannot_run_says_why_and_keeps_its_controls(open_app, query, message):

@@ -56,11 +56,11 @@ def test_a_teachers_link_shows_only_the_chosen_controls(open_app):
         ({"model": "ridge", "momentum": "1"}, "momentum 1 never forgets"),
         ({"step_scale": "1e30", "model": "ridge"}, "diverged in epoch 1"),
         ({"batch": "2000", "sampling": "reshuffle"}, "at most 1000"),
-        ({"dataset": "penguins", "right": "true_distance"}, "Only simulated data"),
+        ({"dataset": "penguins", "right": "true_distance"}, "needs simulated data"),
         ({"dataset": "file", "file": "cars.csv"}, "cars.csv"),
         ({"n": "1e8"}, "reduce n or d"),
         ({"epochs": "1e9"}, "reduce the epochs"),
-        ({"momentum": "7"}, "momentum = 7 is not allowed"),
+        ({"momentum": "7"}, "“Momentum β” = 7 is not allowed"),
         ({"theory": "true", "step_scale": "4"}, "needs γ ≤"),
         ({"controls": "momentun"}, "Did you mean 'momentum'"),
     ],
@@ -74,10 +74,31 @@ def test_every_corner_gives_curves_or_a_sentence(open_app, query, said):
 @pytest.mark.parametrize("n", [100, 1000, 1234])
 def test_both_classic_penalties_are_named_on_the_slider(open_app, n):
     app = open_app(n=str(n))
-    for label, lam in (("1/n", 1 / n), ("1/√n", None)):
+    for label, lam in (("1/n", "1/n"), ("1/√n", None)):
         app.select_slider(key="lam").set_value(label).run()
         assert (linked(app).problem.lam, app.select_slider(key="lam").value) == (lam, label)
 
 
 def test_the_sidebar_names_the_data_in_use(open_app):
     assert open_app(dataset="penguins").sidebar.subheader[0].value == "Problem: Palmer penguins"
+
+
+def test_a_penalty_of_one_over_n_follows_n(open_app):
+    app = open_app(n="100", d="3")
+    app.select_slider(key="lam").set_value("1/n").run()
+    app.select_slider(key="n").set_value("500").run()
+    assert app.select_slider(key="lam").value == "1/n"
+    assert "<dd>2×10⁻³<small>regularisation" in words(app)
+
+
+@pytest.mark.parametrize(("own", "with_theory"), [(1, 20), (5, 5), (20, 20)])
+def test_theory_leaves_repeats_as_it_found_them(open_app, own, with_theory):
+    app = open_app(n="50", d="3", repeats=str(own))
+    assert linked(app.toggle(key="theory").set_value(True).run()).run.repeats == with_theory
+    assert linked(app.toggle(key="theory").set_value(False).run()).run.repeats == own
+
+
+def test_the_controls_that_a_class_link_hides_can_be_shown_again(open_app):
+    app = open_app(controls="momentum", momentum="0.5").button(key="all-controls").click().run()
+    assert app.select_slider(key="lam").value == "1/√n"
+    assert (linked(app).view.controls, linked(app).method.momentum) == ((), 0.5)

@@ -79,10 +79,10 @@ def test_users_text_in_a_warning_stays_text(visit):
     assert warning.locator("a, img, i, .katex").count() == 0
 
 
-def test_a_long_run_draws_as_it_goes_and_stops_when_a_control_moves(visit, server):
+def test_a_long_run_draws_as_it_goes_and_gives_way_when_a_control_moves(visit, server):
     page = visit()
     page.goto(f"{server.url}/?algorithm=sgd&epochs=2000000")
-    expect(page.get_by_text("Move any control to stop")).to_be_visible()
+    expect(page.get_by_role("button", name="Stop")).to_be_visible()
     page.wait_for_function(f"{PLOT}?._fullData")
     reached = page.evaluate(f"{PLOT}._fullData[0].x.at(-1)")
     page.wait_for_function(f"reached => {PLOT}._fullData[0].x.at(-1) > reached", arg=reached)
@@ -129,3 +129,50 @@ def test_a_hidden_curve_takes_its_slope_with_it(visit):
     expect(slopes).to_have_count(2)
     page.get_by_role("button", name="GD", exact=True).click()
     expect(slopes).to_have_count(1)
+
+
+def test_a_hidden_curve_takes_its_markers_with_it(visit):
+    page = visit()
+    marks = page.locator(".js-plotly-plot").first.locator(".annotation, .shapelayer path")
+    expect(marks).to_have_count(4)
+    page.locator(".lab-legend button").first.click()
+    expect(marks).to_have_count(0)
+
+
+def test_removing_a_pin_leaves_the_menu_open_and_the_others_their_colours(visit):
+    page = visit("/?n=50&d=3&pin=algorithm%3Dgd&pin=algorithm%3Dsag&pin=algorithm%3Dsaga")
+    colours = f"Object.fromEntries({PLOT}.data.map(trace => [trace.name, trace.line.color]))"
+    before = page.evaluate(colours)
+    page.get_by_role("button", name="Pins (3)").click()
+    page.get_by_label("Name of pin 1").fill("typed, not entered")
+    for left in (2, 1):
+        page.get_by_role("button", name="Remove").first.click()
+        expect(page.get_by_role("button", name=f"Pins ({left})")).to_be_visible()
+        expect(page.get_by_role("button", name="Remove")).to_have_count(left)
+    expect(page.locator(".lab-legend button")).to_have_count(2)
+    assert page.evaluate(colours) == {name: before[name] for name in ("SGD, constant", "SAGA")}
+
+
+def test_a_stopped_run_says_so_and_can_go_on(visit, server):
+    page = visit()
+    page.goto(f"{server.url}/?algorithm=sgd&epochs=2000000&seed=7&pin=algorithm%3Dgd")
+    expect(page.locator(".lab-table")).to_contain_text("running", timeout=30_000)
+    page.get_by_role("button", name="Stop").click()
+    expect(page.locator(".lab-table td")).to_have_text(["–", "–", "stopped", "–", "–", "not started"], timeout=30_000)
+    settle(page)
+    assert "running" not in page.locator("body").inner_text().lower()
+    with page.expect_download() as download:
+        page.get_by_role("button", name="SVG").first.click()
+    assert "SGD, constant (unfinished)" in download.value.path().read_text()
+    reached = page.evaluate(f"{PLOT}._fullData.at(-1).x.at(-1)")
+    page.get_by_role("button", name="Continue").click()
+    page.wait_for_function(f"reached => {PLOT}._fullData.at(-1).x.at(-1) > reached", arg=reached)
+
+
+def test_a_diverging_step_does_not_stretch_the_axis(visit):
+    page = visit("/?model=ridge&n=200&d=5&algorithm=sgd&step_scale=100&theory=true&repeats=20", charts=2)
+    for chart in page.locator(".js-plotly-plot").all():
+        (low, high), start = chart.evaluate(
+            "plot => [plot._fullLayout.yaxis.range, Math.log10(plot._fullData[0].y[0])]"
+        )
+        assert start - 2 < low < start < high < start + 4

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from sgdlab import theory
 from sgdlab.engine.plan import POINTS, Plan
+from sgdlab.engine.status import Status
 from sgdlab.errors import InputError
 from sgdlab.interrupts import interruptible
 from sgdlab.jobs.source import Source
@@ -28,6 +29,13 @@ class Outcome(NamedTuple):
     method: Method
     repeats: Repeats | None
     refusal: str = ""
+
+    @property
+    def unfinished(self) -> bool:
+        """Whether this is a look at runs that have not all ended."""
+        if (repeats := self.repeats) is None:
+            return False
+        return Status.RUNNING in repeats.statuses or len(repeats.runs) < distinct_seeds(self.method, repeats.plan.run)
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,7 @@ import streamlit as st
 
 from sgdlab.present.charts.style import Figure
 from sgdlab.ui import assets
-from sgdlab.ui.state import current
+from sgdlab.ui.browser import widget_value
 
 Handler = Callable[[Any], None]
 
@@ -30,8 +30,7 @@ def mount(module: str, key: str, data: Any, events: Mapping[str, Handler] = {}) 
     """Run the default export of static/<module>.js on `data`. Its `setTriggerValue(name, value)` calls a handler."""
 
     def handle(name: str) -> None:
-        current().touched = True
-        if (value := st.session_state[key].get(name)) is not None:
+        if (value := widget_value(key).get(name)) is not None:
             events[name](value)
 
     handlers: dict[str, Any] = {f"on_{name}_change": functools.partial(handle, name) for name in events}

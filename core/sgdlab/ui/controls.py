@@ -9,9 +9,12 @@ import streamlit as st
 from sgdlab.errors import InputError
 from sgdlab.schema.group import Group
 from sgdlab.schema.kinds import Choice, Flag, Names, Number, Setting, Text, Values
-from sgdlab.ui.state import State, current
+from sgdlab.ui.browser import widget_value
+from sgdlab.ui.state import State
 from sgdlab.ui.text import plain
 from sgdlab.ui.work import source_of
+
+_THEORY_REPEATS = 20
 
 
 def controls(state: State, group: Group, names: Iterable[str], hide_unused: bool = False, **look: Any) -> None:
@@ -28,7 +31,7 @@ def control(state: State, group: Group, name: str, **look: Any) -> None:
     label = plain(kind.label) + (" · not used" if reason else "")
     help_text = plain(f"Not used here: {reason}." if reason else kind.help)
     common = {"label": label, "key": name, "help": help_text, "disabled": bool(reason), "on_change": _changed, **look}
-    common["args"] = (name, kind)
+    common["args"] = (state, name, kind)
     if isinstance(kind, Choice):
         _choose(state, kind, value, values, common)
     elif isinstance(kind, Number):
@@ -36,24 +39,31 @@ def control(state: State, group: Group, name: str, **look: Any) -> None:
     elif isinstance(kind, Flag) and kind.none:
         options = {kind.none.capitalize(): None, "On": True, "Off": False}
         label = next(label for label, option in options.items() if option is value)
-        st.segmented_control(options=list(options), required=True, **_holding(state, label, common, options=options))
+        st.segmented_control(
+            options=list(options), default=label, required=True, **_holding(state, label, common, options=options)
+        )
     elif isinstance(kind, Flag):
-        st.toggle(**_holding(state, value, common))
+        st.toggle(value=value, **_holding(state, value, common))
     elif isinstance(kind, Text):
-        st.text_input(max_chars=kind.longest, **_holding(state, value, common))
+        st.text_input(value=value, max_chars=kind.longest, **_holding(state, value, common))
     elif isinstance(kind, Names):
         labels = {option: str(label) for option, label in (kind.options or {}).items()}
-        st.multiselect(options=list(labels), format_func=labels.__getitem__, **_holding(state, list(value), common))
+        st.multiselect(
+            options=list(labels),
+            default=list(value),
+            format_func=labels.__getitem__,
+            **_holding(state, list(value), common),
+        )
 
 
 def fold(label: str, key: str, expanded: bool = False) -> Any:
     """An expander whose contents need only be built when `.open`: closed controls then cost nothing."""
-    return st.expander(label, expanded, key=f"fold-{key}", on_change=_keep_state)
+    return st.expander(label, expanded, key=f"fold-{key}", on_change="rerun")
 
 
 def menu(label: str, key: str, **look: Any) -> Any:
     """A popover, lazy like `fold`."""
-    return st.popover(label, key=f"menu-{key}", on_change=_keep_state, **look)
+    return st.popover(label, key=f"menu-{key}", on_change="rerun", **look)
 
 
 def owner(state: State, name: str) -> Group:
@@ -69,9 +79,11 @@ def _choose(state: State, kind: Choice, value: str, values: Values, common: dict
         common |= {"disabled": True, "help": plain(f"Not used here: {reason}.")}
     options: dict[str, Any] = {"options": list(labels), "format_func": labels.__getitem__}
     if len(kind.options) == 2 and sum(map(len, labels.values())) < 24:
-        st.segmented_control(required=True, **options, **_holding(state, value, {"width": "stretch", **common}))
+        st.segmented_control(
+            default=value, required=True, **options, **_holding(state, value, {"width": "stretch", **common})
+        )
     else:
-        st.selectbox(**options, **_holding(state, value, common, options=list(labels)))
+        st.selectbox(index=list(labels).index(value), **options, **_holding(state, value, common, options=list(labels)))
 
 
 def _number(state: State, kind: Number, value: Any, landmarks: Mapping[str, float], common: dict[str, Any]) -> None:
@@ -79,7 +91,7 @@ def _number(state: State, kind: Number, value: Any, landmarks: Mapping[str, floa
     if kind.ticks:
         ticks = _ticks(kind, value, landmarks)
         label = next(label for label, tick in ticks.items() if tick == value)
-        st.select_slider(options=list(ticks), **_holding(state, label, common, options=ticks))
+        st.select_slider(options=list(ticks), value=label, **_holding(state, label, common, options=ticks))
     elif kind.step:
         digits = max(0, *(len(f"{number:.10f}".rstrip("0").partition(".")[2]) for number in (kind.step, value)))
         high = max(value, kind.step * int(kind.high / kind.step + 1e-9))
@@ -88,10 +100,12 @@ def _number(state: State, kind: Number, value: Any, landmarks: Mapping[str, floa
             "max_value": cast(round(high, 10)),
             "step": cast(kind.step),
         }
-        st.slider(format="%d" if kind.integer else f"%.{digits}f", **span, **_holding(state, value, common))
+        st.slider(
+            value=value, format="%d" if kind.integer else f"%.{digits}f", **span, **_holding(state, value, common)
+        )
     else:
         look: dict[str, Any] = {"step": 1} if kind.integer else {"format": "%g", "step": 0.01}
-        empty: dict[str, Any] = {"value": None, "placeholder": kind.none} if kind.none else {}
+        empty: dict[str, Any] = {"value": None, "placeholder": kind.none} if kind.none else {"value": value}
         span = {"min_value": cast(kind.low), "max_value": cast(kind.high)}
         st.number_input(**span, **look, **empty, **_holding(state, value, common))
 
@@ -114,24 +128,29 @@ def _ticks(kind: Number, value: Any, landmarks: Mapping[str, float]) -> dict[str
 
 
 def _holding(state: State, shown: Any, common: dict[str, Any], options: Any = None) -> dict[str, Any]:
-    """Make the widget show this value. It is set only when it must be: an echo would fight a hand still dragging."""
-    name = common["key"]
-    if st.session_state.get(name, ...) != shown or state.offered.get(name, ...) != options:
-        st.session_state[name] = shown
-    state.offered[name] = options
+    state.browser.hold(common["key"], shown, options)
     return common
 
 
-def _changed(name: str, kind: Setting) -> None:
-    state, shown = current(), st.session_state[name]
-    options = state.offered.get(name)
+def _changed(state: State, name: str, kind: Setting) -> None:
+    if not state.browser.was_moved(name):
+        return
+    shown, options = widget_value(name), state.browser.options.get(name)
     try:
         state.update(**{name: kind.check(name, options.get(shown, shown) if isinstance(options, dict) else shown)})
     except InputError as error:  # a typed number; the control goes back to its last good value
-        state.touched, state.ignored = True, [str(error)]
-    if name == "theory" and shown and state.experiment.run.repeats == 1:  # theorems speak of means over seeds
-        state.update(repeats=20)
+        state.ignored = [str(error)]
+    if name == "theory":
+        _repeat_for_theory(state, shown)
+    elif name == "repeats":
+        state.theory_repeats = False
 
 
-def _keep_state() -> None:
-    current().touched = True
+def _repeat_for_theory(state: State, on: bool) -> None:
+    """Theorems speak of means over seeds. A number of repeats that the user chose is left alone."""
+    repeats = state.experiment.run.repeats
+    if on and repeats == 1:
+        state.update(repeats=_THEORY_REPEATS)
+    elif not on and state.theory_repeats and repeats == _THEORY_REPEATS:
+        state.update(repeats=1)
+    state.theory_repeats = on and repeats == 1

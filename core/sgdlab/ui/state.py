@@ -12,6 +12,7 @@ import streamlit as st
 from sgdlab.schema.group import Group
 from sgdlab.settings import OPENING, Experiment, Pin, links
 from sgdlab.ui import assets, text
+from sgdlab.ui.browser import Browser, widget_value
 
 if TYPE_CHECKING:
     from sgdlab.data.table import Table
@@ -29,9 +30,11 @@ class State:
         self.table: Table | None = None  # this user's upload
         self.ignored: list[str] = []
         self.pending: tuple[Hashable, Any] | None = None  # see work.py
+        self.stopped = False  # whether the user has stopped the pending task
         self.next_turn: Callable[[], None] | None = None
         self.page = ""
-        self.offered: dict[str, Any] = {}  # the options of each control on this page; see controls.py
+        self.browser = Browser()
+        self.theory_repeats = False  # whether Theory raised Repeats, and so should lower it again
         self.link: links.Pairs | None = None
         self.touched = False
 
@@ -63,19 +66,14 @@ def current() -> State:
     return state
 
 
-def widget_value(key: str) -> Any:
-    """For callbacks. At `st.session_state[key]` Streamlit abandons one if more input has come, and never repeats it."""
-    return st.session_state.to_dict().get(key)
-
-
 def open_page(title: str, *groups: type[Group]) -> State:
     """Start a page: read the link if it is new, then make the link for the whole state, with the page's own groups."""
     state = current()
-    if title != state.page:  # the browser makes its controls anew, so each must be sent its value again
-        state.page, state.offered = title, {}
-    arrived = _address()
-    # A link that differs from ours was edited or reached by Back, unless it merely lags behind a control.
-    if state.link is None or (arrived and arrived != state.link and not state.touched):
+    if title != state.page:
+        state.page = title
+        state.browser.new_page()
+    arrived = state.browser.new_link()
+    if state.link is None or (arrived and arrived != state.link):
         link = links.from_pairs(arrived, groups)
         own = {name: kind.default for group in groups for name, kind in group.declared().items()}
         state.values |= own | link.page_values
@@ -90,13 +88,8 @@ def open_page(title: str, *groups: type[Group]) -> State:
 def close_page() -> None:
     """The link is written last, because changing the address holds up the browser's drawing."""
     state = current()
-    state.touched = False
-    if (link := state.link) and link != _address():
-        st.query_params.from_dict({name: [value for key, value in link if key == name] for name in dict(link)})
-
-
-def _address() -> links.Pairs:
-    return [(name, value) for name in st.query_params for value in st.query_params.get_all(name)]
+    if state.link:
+        state.browser.write_link(state.link)
 
 
 def go_to(page: str, change: Callable[[State], None] = lambda _: None) -> None:

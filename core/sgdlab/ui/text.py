@@ -16,6 +16,7 @@ _MARKUP = re.compile(r"[\\`*_{}\[\]<>#|~$&]|^[-+=]|(?<=^\d)[.)]")
 #: Markdown finds addresses, arrows and emoji codes even in escaped text; an invisible joiner breaks them up.
 _PATTERNS = re.compile(r"(:(?=\S)|www(?=\.)|@|-(?=[->\\])|[<>](?=[-=]))", re.IGNORECASE)
 _SETTINGS = {**SETTINGS, **LandscapeSettings.declared(), **SweepSettings.declared(), **LessonSettings.declared()}
+_LABELS = tuple(kind.label for kind in _SETTINGS.values() if " " in kind.label)
 _MENTION = re.compile(
     r"""(?<!\w)(?P<quote>['"])(?:(?:\\.|[^\\]){0,58}?(?P=quote)|.{56}\.\.\.) | “[^”]*”  # users' text, as it is quoted
     | `(?P<ticked>\w+)`
@@ -43,6 +44,8 @@ def _by_label(found: re.Match[str]) -> str:
     name = found["ticked"] or found["aside"] or found["assigned"] or found["joined"]
     if (kind := _SETTINGS.get(name)) is None:
         return found[0]
+    if found["assigned"] and found.string.endswith(_LABELS, 0, found.end("assigned")):
+        return found[0]  # the last word of a label, as in "Uneven features = 2"
     label = f"“{kind.label}”"
     if before := found["before"]:
         if kind.label.casefold().endswith(before.casefold()):

@@ -15,6 +15,7 @@ from sgdlab.interrupts import watched_by
 from sgdlab.jobs.source import Source
 from sgdlab.jobs.tasks import Task
 from sgdlab.studies.comparison import Comparison, ComparisonTask
+from sgdlab.ui import browser
 from sgdlab.ui.cache import remember
 from sgdlab.ui.limits import LIMITS
 from sgdlab.ui.state import State
@@ -51,19 +52,22 @@ def work_on[AnyTask: Task](state: State, key: Hashable, start: Callable[[], AnyT
 
     `reduce` says what to cut down if it is too large.
     """
-    status = st.container(key="lab-progress").empty()
+    bar = st.container(key="lab-progress", horizontal=True, vertical_alignment="center", wrap=False)
     if state.pending is None or state.pending[0] != key:
         _let_go(state)
     continuing = state.pending is not None  # then `carry_on` has just given it a turn
     task = state.pending[1] if state.pending else start()
     LIMITS.check_task(task, reduce)
+    status = bar.progress(task.progress, _said(state, task.progress)) if continuing else bar.empty()
+    if not task.done and (continuing or not _is_light(task)):
+        bar.button("Continue" if state.stopped else "Stop", key="stop", on_click=_stop, args=(state, not state.stopped))
     if not task.done and not continuing:
         state.pending = (key, task)  # held here too, so that a crowded cache cannot make it start over
         _take_turn(state, key, task, status, _TURN / 2)
     if task.done:
         _let_go(state)
         status.empty()
-    else:
+    elif not state.stopped:
         state.next_turn = lambda: _take_turn(state, key, task, status, _TURN)
     return task
 
@@ -72,24 +76,43 @@ def carry_on(state: State) -> None:
     """Call once the page is drawn. A rerun discards whatever has not been sent yet, so the turn comes first."""
     if state.next_turn:
         state.next_turn()
-        st.rerun()
+        browser.rerun()
+
+
+def unfinished(state: State) -> str:
+    """What a page says in place of a verdict while its task is not done; else nothing."""
+    return "" if state.pending is None else "Stopped before the end." if state.stopped else "Running…"
+
+
+def _stop(state: State, stopped: bool) -> None:
+    """Streamlit's own Stop is hidden: it ends the script, which then cannot say that it has stopped."""
+    state.stopped = stopped
+    LINE.leave(state.user)
+
+
+def _said(state: State, progress: float) -> str:
+    return f"Stopped at {progress:.0%}." if state.stopped else f"Running, {progress:.0%} done."
+
+
+def _is_light(task: Task) -> bool:
+    return task.work * (1 - task.progress) <= _LIGHT_WORK
 
 
 def _take_turn(state: State, key: Hashable, task: Task, status: DeltaGenerator, seconds: float) -> None:
     try:
-        if task.work * (1 - task.progress) <= _LIGHT_WORK:
+        if _is_light(task):
             task.advance(_TURN, threads=1)
         else:
             FLOOR.leave()
-            _advance_in_line(state.user, key, task, status, time.perf_counter() + seconds)
+            _advance_in_line(state, key, task, status, time.perf_counter() + seconds)
     except InputError:
         _let_go(state)
         status.empty()
         raise
 
 
-def _advance_in_line(user: Hashable, key: Hashable, task: Task, status: DeltaGenerator, end: float) -> None:
-    shown, progress = 0.0, 0.0
+def _advance_in_line(state: State, key: Hashable, task: Task, status: DeltaGenerator, end: float) -> None:
+    user, shown, progress = state.user, 0.0, 0.0
 
     def show_progress() -> None:
         """Also keeps the place in line. Here Streamlit stops the script if a control moved or the tab closed."""
@@ -97,7 +120,7 @@ def _advance_in_line(user: Hashable, key: Hashable, task: Task, status: DeltaGen
         if time.perf_counter() - shown > _SLICE:
             shown = time.perf_counter()
             LINE.ahead_of(user, key)
-            status.progress(progress, f"Running, {progress:.0%} done. Move any control to stop.")
+            status.progress(progress, _said(state, progress))
 
     while not task.done and time.perf_counter() < end:
         progress = task.progress
@@ -112,5 +135,5 @@ def _advance_in_line(user: Hashable, key: Hashable, task: Task, status: DeltaGen
 
 
 def _let_go(state: State) -> None:
-    state.pending = None
+    state.pending, state.stopped = None, False
     LINE.leave(state.user)

@@ -15,6 +15,7 @@ from sgdlab.settings import ViewSettings
 from sgdlab.settings.run import AXES, METRICS
 from sgdlab.studies.comparison import Comparison
 from sgdlab.studies.repeats import Repeats
+from sgdlab.theory import Bound, Expectation
 
 _LINEAR = ("holdout_accuracy", "holdout_loss", "holdout_rmse", "objective")  # these settle far above zero
 _DASHES = ("dash", "dot", "dashdot", "longdash")
@@ -25,13 +26,14 @@ class Series(NamedTuple):
     label: str
     colour: str
     repeats: Repeats
+    unfinished: bool = False
 
 
 def comparison_figures(comparison: Comparison) -> list[Figure]:
     """The left and right charts, and the step sizes if they are asked for."""
     view, figures = comparison.view, []
     series = [
-        Series(outcome.label, style.colour(number), outcome.repeats)
+        Series(outcome.label, style.colour(number), outcome.repeats, outcome.unfinished)
         for number, outcome in zip(comparison.experiment.colours, comparison.outcomes, strict=True)
         if outcome.repeats is not None
     ]
@@ -39,7 +41,8 @@ def comparison_figures(comparison: Comparison) -> list[Figure]:
         if reason := comparison.unmeasurable.get(metric, "" if series else comparison.outcomes[0].refusal):
             figures.append(style.message(reason))
         else:
-            figures.append(curves_figure(series, metric, view, _theory(comparison, metric)))
+            overlay = theory_traces(series[0], metric, view, comparison.bounds, comparison.expectation)
+            figures.append(curves_figure(series, metric, view, overlay))
     return figures
 
 
@@ -53,7 +56,7 @@ def curves_figure(series: Sequence[Series], metric: str, view: ViewSettings, ove
     slopes, slope_notes = _slopes(series, metric, view)
     shapes, notes = _markers(series, view)
     notes += slope_notes
-    y_axis = _y_axis(series, metric, view)
+    y_axis = _y_axis(series, metric, view, [*behind, *front, *overlay])
     if metric not in _LINEAR:
         y_axis |= powers_of_ten(exponents(trace["y"] for trace in front))
     rounding = 0.0 if metric == "step" else floor(series[0].repeats.problem, metric)
@@ -68,20 +71,34 @@ def curves_figure(series: Sequence[Series], metric: str, view: ViewSettings, ove
     return {"data": [*behind, *reversed(front), *slopes, *overlay], "layout": layout}
 
 
-def _y_axis(series: Sequence[Series], metric: str, view: ViewSettings) -> dict[str, Any]:
+def _y_axis(series: Sequence[Series], metric: str, view: ViewSettings, traces: Sequence[Trace]) -> dict[str, Any]:
     title = METRICS.get(metric, "Step size γ")
     if metric != "step" and any(len(one.repeats.runs) > 1 for one in series):
         title = f"{title}, {view.summary}"
     axis = style.axis(title, log=metric not in _LINEAR)
     if metric not in ("step", "holdout_accuracy"):
-        # A run that blows up leaves through the top, instead of flattening all the others.
         start = max(one.repeats.band(metric, view.summary).centre[0] for one in series)
         rounding = floor(series[0].repeats.problem, metric)
         if start > 1e3 * rounding:
-            axis["autorangeoptions"] = {"clipmax": start * (2 if metric in _LINEAR else 1e6)}
-            if rounding:
-                axis["autorangeoptions"]["clipmin"] = rounding / 30
+            axis["autorangeoptions"] = _clips([trace["y"] for trace in traces], start, rounding, metric not in _LINEAR)
     return axis
+
+
+def _clips(curves: Sequence[Floats], start: float, rounding: float, log: bool) -> dict[str, float]:
+    """A curve that blows up leaves through the top, instead of flattening all the others."""
+    curves = [curve[np.isfinite(curve) & (curve > 0)] for curve in curves]
+    ceiling = start * (1e6 if log else 2)
+    tame = [curve.max(initial=0) for curve in curves if curve.max(initial=0) <= ceiling]
+    if len(tame) == len(curves):
+        return {"clipmax": ceiling} | ({"clipmin": rounding / 30} if rounding else {})
+    # Plotly pads both ends by a share of the whole range, clipped or not, so the bottom needs holding too.
+    lowest = min(curve.min(initial=start) for curve in curves)
+    if log:
+        return {
+            "clipmin": rounding / 30 if lowest <= 2 * rounding else lowest / 3,
+            "clipmax": 2 * max([1e3 * start, *tame]),
+        }
+    return {"clipmin": lowest - 0.05 * (ceiling - lowest), "clipmax": ceiling}
 
 
 def _x(repeats: Repeats, view: ViewSettings) -> Floats:
@@ -93,6 +110,7 @@ def _x(repeats: Repeats, view: ViewSettings) -> Floats:
 def _centre(series: Series, metric: str, view: ViewSettings) -> Trace:
     repeats = series.repeats
     name = series.label + (f" ({repeats.diverged} diverged)" if repeats.diverged and len(repeats.runs) > 1 else "")
+    name += " (unfinished)" if series.unfinished else ""
     return style.line(_x(repeats, view), repeats.band(metric, view.summary).centre, name, series.colour) | {
         "legendgroup": style.as_text(series.label)
     }
@@ -142,26 +160,24 @@ def _slopes(series: Sequence[Series], metric: str, view: ViewSettings) -> tuple[
     return lines, notes
 
 
-def _theory(comparison: Comparison, metric: str) -> list[Trace]:
-    """The current method's bounds and exact expectation, over the quantity that they are about."""
-    current, view = comparison.outcomes[0], comparison.view
-    if current.repeats is None or not view.theory:
-        return []
-    repeats, traces = current.repeats, []
+def theory_traces(
+    series: Series, metric: str, view: ViewSettings, bounds: Sequence[Bound], exact: Expectation | str | None
+) -> list[Trace]:
+    """A method's bounds and exact expectation, over the quantity that they are about."""
+    repeats, traces = series.repeats, []
     x, of_raw = _x(repeats, view), False
-    holding = [bound for bound in comparison.bounds if bound.reason is None]
+    holding = [bound for bound in bounds if bound.reason is None]
     for place, bound in enumerate(holding):
         if bound.metric == metric:
             y = bound.at(repeats.iteration)
-            traces.append(style.line(x, y, bound.name, style.colour(0), 1.8, _DASHES[place % len(_DASHES)]))
+            traces.append(style.line(x, y, bound.name, series.colour, 1.8, _DASHES[place % len(_DASHES)]))
             of_raw |= bound.raw
-    exact = comparison.expectation
     if metric in ("gap", "squared_distance") and exact is not None and not isinstance(exact, str):
         y = np.interp(repeats.iteration, exact.iteration, getattr(exact, metric))
         traces.append(style.line(x, y, "Exact expectation", NEUTRAL, 1.8) | {"meta": "ink"})
         of_raw = True
     if of_raw and not view.raw:
-        traces = _raw(Series(current.label, style.colour(0), repeats), metric, view) + traces
+        traces = _raw(series, metric, view) + traces
     return traces
 
 
@@ -175,11 +191,12 @@ def _markers(series: Sequence[Series], view: ViewSettings) -> tuple[list[dict[st
             if t is None or t > repeats.iteration[-1] or (view.log_x and t == 0):
                 continue
             x = _position(repeats, view.x_axis, t)
+            owner = {"name": style.as_text(one.label)}  # so that it is hidden with its curve
             near_right = x > (0.3 if view.log_x else 0.6) * widest
-            shapes.append(_rule("x", x, x, "paper", 0, 1, one.colour))
+            shapes.append(_rule("x", x, x, "paper", 0, 1, one.colour) | owner)
             notes.append(
                 _note(words.format(t), x=math.log10(x) if view.log_x else x, yref="paper", y=1, yshift=15 * row)
-                | {"xanchor": "right" if near_right else "left", "xshift": 4 if near_right else -4}
+                | {"xanchor": "right" if near_right else "left", "xshift": 4 if near_right else -4, **owner}
             )
             break
     return shapes, notes

@@ -6,14 +6,15 @@ from typing import Any
 
 import plotly.graph_objects as go
 
+from sgdlab import theory
 from sgdlab.engine.run import Run
 from sgdlab.errors import InputError
 from sgdlab.landscape import Projection, Race
 from sgdlab.present.charts import landscape_plot, style
-from sgdlab.present.charts.curves import Series, comparison_figures, curves_figure
+from sgdlab.present.charts.curves import Series, comparison_figures, curves_figure, theory_traces
 from sgdlab.present.charts.style import Figure
 from sgdlab.settings import ViewSettings
-from sgdlab.studies.comparison import Comparison
+from sgdlab.studies.comparison import Comparison, shown
 from sgdlab.studies.repeats import Repeats
 
 
@@ -25,7 +26,8 @@ def plot(
 ) -> go.Figure:
     """One chart of runs or repeats, all the charts of one comparison, or a chart of one landscape.
 
-    `metric` may also be "step". For runs, `view` takes x_axis, log_x, summary, slopes and raw.
+    `metric` may also be "step". For runs, `view` takes x_axis, log_x, summary, slopes and raw; and theory,
+    which draws what is promised for the first run's method.
     """
     if len(results) == 1 and isinstance(results[0], Race | Projection):
         return landscape_plot.plot(results[0], **view)
@@ -39,7 +41,28 @@ def plot(
     if len(names) != len(results):
         raise InputError(f"There are {len(names)} labels for {len(results)} results: give one for each.")
     series = [Series(names[place], style.colour(place), one) for place, one in enumerate(lined_up)]
-    return side_by_side([curves_figure(series, metric, ViewSettings.of(view))])
+    settings = ViewSettings.of(view)
+    if settings.theory:
+        return _with_theory(series, "squared_distance" if metric == "distance" else metric, shown(settings))
+    return side_by_side([curves_figure(series, metric, settings)])
+
+
+def _with_theory(series: Sequence[Series], metric: str, view: ViewSettings) -> go.Figure:
+    """Whatever cannot be drawn is explained under the chart."""
+    first = series[0].repeats
+    case, w0 = (first.problem, first.method, first.plan.run.epochs), first.runs[0].iterates[0]
+    bounds = theory.bounds(*case, w0=w0)
+    exact = None if theory.expected_refusal(*case) else theory.expected(*case, w0=w0)
+    overlay = theory_traces(series[0], metric, view, bounds, exact)
+    notes = [f"{bound.name} is not drawn: it {bound.reason}." for bound in bounds if bound.reason]
+    notes += [
+        f'{bound.name} is drawn with metric="{bound.metric}".'
+        for bound in bounds
+        if not bound.reason and bound.metric != metric
+    ]
+    if not bounds:
+        notes.append(f"SGD Lab has no theorem for “{first.method.label}” on this problem.")
+    return side_by_side([curves_figure(series, metric, view, overlay)], " ".join(notes))
 
 
 def side_by_side(figures: Sequence[Figure], stamp: str = "") -> go.Figure:

@@ -5,17 +5,30 @@ import streamlit as st
 from sgdlab.present import report
 from sgdlab.present.charts.style import colour
 from sgdlab.present.formula import formula, objective
-from sgdlab.studies.comparison import Comparison
+from sgdlab.studies.comparison import Comparison, Outcome
 from sgdlab.studies.repeats import distinct_seeds
 from sgdlab.ui import text
+from sgdlab.ui.state import State
+from sgdlab.ui.work import unfinished
 
 
-def summary(comparison: Comparison, running: bool) -> None:
+def summary(state: State, comparison: Comparison) -> None:
     rows = report.rows(comparison)
-    says = ["Running…"] if running else report.findings(comparison, rows)
+    says = [unfinished(state)] if state.pending else report.findings(comparison, rows)
     text.warn(report.troubles(comparison))
     colours = list(map(colour, comparison.experiment.colours))
-    st.html(text.sentences(says) + text.table(report.header(comparison), map(report.cells, rows), colours))
+    cells = [
+        _without_figures(report.cells(row), outcome, state.stopped) if outcome.unfinished else report.cells(row)
+        for row, outcome in zip(rows, comparison.outcomes, strict=True)
+    ]
+    st.html(text.sentences(says) + text.table(report.header(comparison), cells, colours))
+
+
+def _without_figures(cells: list[str], outcome: Outcome, stopped: bool) -> list[str]:
+    """Where a method has got to is not its final gap."""
+    started = outcome.repeats is not None and outcome.repeats.iteration[-1] > 0
+    status = ("stopped" if stopped else "running") if started else "not started"
+    return [cells[0], *["–"] * (len(cells) - 2), status]
 
 
 def theorems(comparison: Comparison) -> None:

@@ -25,6 +25,9 @@ def sidebar(state: State) -> None:
         if experiment.view.controls:
             st.subheader("Try these", anchor=False)
             _any(state, [name for name in experiment.view.controls if name in OFFERED])
+            st.button(
+                "Show all controls", key="all-controls", type="tertiary", on_click=state.update, kwargs={"controls": ()}
+            )
             return
         st.subheader(f"Problem: {text.plain(text.data_name(experiment.problem))}", anchor=False)
         _any(state, _PROBLEM)

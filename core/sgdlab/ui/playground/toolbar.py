@@ -7,9 +7,10 @@ import streamlit as st
 from sgdlab.settings import Pin
 from sgdlab.settings.experiment import MOST_PINS, PIN_NAME
 from sgdlab.studies.comparison import Comparison
+from sgdlab.ui.browser import widget_value
 from sgdlab.ui.controls import controls, menu
 from sgdlab.ui.playground.sharing import sharing
-from sgdlab.ui.state import State, widget_value
+from sgdlab.ui.state import State
 
 
 def toolbar(state: State, comparison: Comparison | None) -> None:

@@ -13,12 +13,12 @@ export class Legend {
     this.redraw = redraw;
   }
 
-  /** The figure without the curves that were clicked away, and without the notes that bear their names. */
+  /** The figure without the curves that were clicked away, and without the markers and notes that bear their names. */
   filter({ data, layout }) {
-    const annotations = layout.annotations?.filter(({ name }) => !this.hidden.has(name));
+    const shown = (items) => items?.filter(({ name }) => !this.hidden.has(name));
     return {
       data: data.map((trace) => ({ ...trace, visible: !this.hidden.has(groupOf(trace)) })),
-      layout: { ...layout, annotations },
+      layout: { ...layout, annotations: shown(layout.annotations), shapes: shown(layout.shapes) },
     };
   }
 
