@@ -3,7 +3,10 @@
 import numpy as np
 import pytest
 
-from sgdlab.lessons import LessonTask, library, right_choices
+from sgdlab.jobs.source import Source
+from sgdlab.lessons import library, right_choices
+from sgdlab.present.lessons import frame_of
+from sgdlab.settings.migrations import VERSION
 from sgdlab.studies.comparison import compare
 
 LESSONS = library().lessons
@@ -39,10 +42,7 @@ def part_of(name, number=1):
 
 def verdicts_at(part, position):
     assert all(value in control.values for control, value in zip(part.controls, position, strict=True))
-    task = LessonTask(part, position)
-    task.advance()
-    assert task.done and task.progress == pytest.approx(1) and len(task.frames) == len(part.controls[0].values)
-    return task.verdicts
+    return frame_of(part, compare(part.experiment(position), threads=1)).verdicts
 
 
 def test_all_fourteen_load_and_each_can_be_overturned():
@@ -57,11 +57,11 @@ def test_the_controls_overturn_the_verdict(name, number):
     assert right_choices(part, verdicts_at(part, elsewhere)) == [there]
 
 
-def test_the_familiar_momentum_plot_is_won_by_its_averaging():
+def test_the_tempting_momentum_plot_is_won_by_its_averaging():
     part = part_of("momentum", 2)
     assert [verdict.holds for verdict in verdicts_at(part, part.start)] == [False, True, True]
     momentum, _, once_averaged = verdicts_at(part, (0.9, "heavy-ball"))
-    assert "ended higher than “Neither” in 20 of 20 seeds" in momentum.evidence and once_averaged.holds is False
+    assert momentum.evidence.endswith("It was higher in 20 of 20 seeds.") and once_averaged.holds is False
 
 
 def test_descent_stops_at_two_over_l():
@@ -69,11 +69,23 @@ def test_descent_stops_at_two_over_l():
     assert [verdicts_at(part, (scale, "ridge"))[1].holds for scale in (1.98, 2.02, 3)] == [True, False, False]
 
 
-def test_every_position_of_every_lesson_is_a_valid_experiment():
+def test_every_position_of_every_lesson_is_its_own_experiment():
     for part in (part for lesson in LESSONS.values() for part in lesson.parts):
-        for rest in [(value,) for control in part.controls[1:] for value in control.values] or [()]:
-            frames = part.frames((None, *rest))
-            assert len(set(frames)) == len(part.controls[0].values)
+        assert part.version == VERSION
+        assert len({part.experiment(position) for position in part.positions()}) == len(list(part.positions()))
+
+
+def test_the_unsorted_penguins_mostly_alternate_by_sex():
+    y = compare(part_of("shuffling", 2).experiment((2, False)), threads=1).problem.y
+    assert np.mean(y[1:] != y[:-1]) > 0.75
+
+
+def test_the_estimation_error_follows_the_formula_in_the_lesson():
+    part = part_of("generalisation")
+    settings = part.experiment(part.start).replace(lam=0).problem
+    problems = [Source(settings, seed).problem for seed in range(40)]
+    added = [p.holdout.value_at(p.w_star) - p.holdout.value_at(p.data.w_true) for p in problems]
+    assert "0.86" in part.explanation and np.mean(added) == pytest.approx(0.86, rel=0.15)
 
 
 @pytest.mark.parametrize(
@@ -91,8 +103,8 @@ def test_every_position_of_every_lesson_is_a_valid_experiment():
 )
 def test_median_gaps_over_fresh_data_match_a_separate_implementation(name, number, position, gaps):
     part = part_of(name, number)
-    runs = [compare(part.experiment(position).replace(seed=seed), threads=1).outcomes for seed in range(20)]
+    runs = [compare(part.experiment(position).replace(seed=seed, repeats=1), threads=1).outcomes for seed in range(20)]
     medians = np.median([[outcome.repeats.finals()[0] for outcome in outcomes] for outcomes in runs], axis=0)
-    measured = dict(zip((pin.name for pin in part.methods), medians, strict=True))
+    measured = dict(zip(dict(part.methods), medians, strict=True))
     for method, gap in gaps.items():
         assert gap / 2 < measured[method] < gap * 2, method

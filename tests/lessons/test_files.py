@@ -1,7 +1,9 @@
 """Teachers' files."""
 
 import contextlib
+import json
 import re
+from pathlib import Path
 
 import pytest
 from hypothesis import given, settings
@@ -9,8 +11,10 @@ from hypothesis import strategies as some
 from serving import ROOT
 
 from sgdlab.errors import InputError
-from sgdlab.lessons import LessonTask, library, read_lesson
+from sgdlab.lessons import library, read_lesson
 from sgdlab.lessons.lesson import KINDS
+from sgdlab.studies.comparison import compare
+from sgdlab.ui.lessons.task import LessonTask
 
 
 def test_the_example_in_the_manual_runs_and_can_be_overturned(example):
@@ -18,7 +22,7 @@ def test_the_example_in_the_manual_runs_and_can_be_overturned(example):
     tasks = [LessonTask(part, position) for position in (part.start, (0.0,))]
     for task in tasks:
         task.advance()
-    assert [task.verdicts[0].holds for task in tasks] == [True, False]
+    assert [task.frame.verdicts[0].holds for task in tasks] == [True, False]
 
 
 def test_the_manual_lists_every_lesson_and_kind():
@@ -44,7 +48,12 @@ def test_a_file_from_a_windows_editor_is_the_same_lesson(example):
     ("old", "new", "message"),
     [
         ("[[part]]", "[[part]", "not valid TOML"),
-        ("[[part]]", "[part]", "part must be a list"),
+        ("[[part]]", "[part]", "Write [[part]], with double brackets"),
+        ("[[part.claim]]", "[part.claim]", "Write [[part.claim]]"),
+        ("[[part.claim]]", "[part.control]\n[[part.claim]]", "Write [[part.control]]"),
+        ("Both runs", r"$\gamma$", "single quotes"),
+        ("version = 2", "version = 3", "reads versions 1 to 2"),
+        ("version = 2", "version = true", "reads versions 1 to 2"),
         ("question =", "questoin =", "Did you mean 'question'"),
         ('predict = "Which ends lower?"', "", "missing predict"),
         ("epochs = 10", "epochs = -1", "In part 1, settings: epochs = -1 is not allowed"),
@@ -74,6 +83,58 @@ def test_a_faulty_file_is_named_and_breaks_nothing_else(folder, example, old, ne
     lessons, (fault,) = library()
     assert fault.startswith("bad.toml: ") and message in fault and str(folder) not in fault
     assert list(lessons)[14:] == ["good"]
+
+
+def second_control(text):
+    return "[[part.claim]]", f"[[part.control]]\n{text}\n[[part.claim]]"
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "message"),
+    [
+        ("Both runs", r"$\theta$", r"\theta is in double quotes"),
+        ("The fading step", r"$\nabla f$", r"\nabla is in double quotes"),
+        ("Which ends", r"$\frac12$", r"\frac is in double quotes"),
+        (*second_control('setting = "noise"\nvalues = [1, 2]'), "Both controls move noise"),
+        (*second_control('setting = "dataset"\nvalues = ["simulated", "diabetes"]'), "dataset = diabetes, noise = 0"),
+    ],
+)
+def test_a_slip_is_refused_in_version_2_and_only_named_in_version_1(folder, example, old, new, message):
+    (folder / "new.toml").write_text(example.replace(old, new), "utf-8")
+    (folder / "old.toml").write_text(example.replace(old, new).replace("version = 2", ""), "utf-8")
+    found = library()
+    (fault,), (slip,) = found.faults, found.slips
+    assert fault.startswith("new.toml: ") and message in fault
+    assert slip.startswith("old: ") and message in slip and "old" in found.lessons
+
+
+def test_what_only_looks_like_a_slip_is_none(example):
+    example = example.replace("Both runs", r"$\\theta$\nnew line").replace("Fading lowers", "\tindented $\\theta$")
+    example = example.replace('setting = "noise"', 'setting = "step_scale"\nmethods = ["Cosine"]').replace("[0, ", "[")
+    example = example.replace(*second_control('setting = "step_scale"\nmethods = ["Constant"]\nvalues = [1, 2]'))
+    part = read_lesson("fine", example.encode()).parts[0]
+    assert [pin.method.step_scale for pin in part.experiment((3, 2)).compared] == [3, 2]
+
+
+def test_a_version_1_file_gives_the_curves_of_the_first_release():
+    sample = Path(__file__).parent / "samples" / "version-1.toml"
+    lesson = read_lesson("old", sample.read_bytes())
+    assert len(lesson.slips) == 3
+    for row in json.loads(sample.with_suffix(".json").read_text("utf-8")):
+        outcomes = compare(lesson.parts[row["part"] - 1].experiment(tuple(row["position"])), threads=1).outcomes
+        for outcome, gaps in zip(outcomes, row["final_gaps"], strict=True):
+            assert outcome.repeats.finals() == pytest.approx(gaps, rel=1e-6), row
+    noise = lesson.parts[1]
+    assert noise.experiment((2, "penguins")) == noise.experiment((1, "penguins"))
+
+
+def test_a_method_may_have_any_name(example):
+    """Even the one that the Playground would give to another of the methods."""
+    part = read_lesson("names", example.replace('"Constant"', '"SGD, cosine"').encode()).parts[0]
+    task = LessonTask(part, part.start, most_work=0)
+    task.advance()
+    assert task.frame.verdicts[0].evidence.startswith("“Cosine” ended lower than “SGD, cosine”")
+    assert task.done and [frame is not None for frame in task.frames] == [False, False, False, True, False]
 
 
 def test_faults_of_the_folder_hold_no_path(folder, example, monkeypatch):
@@ -121,4 +182,4 @@ def test_any_value_in_any_place_loads_or_is_an_input_error(example, data):
     edited = example.replace(line, f"{line.partition(' = ')[0]} = {data.draw(some.sampled_from(VALUES))}")
     with contextlib.suppress(InputError):
         lesson = read_lesson("edited", edited.encode())
-        assert lesson in {lesson} and lesson.parts[0].frames(lesson.parts[0].start)
+        assert lesson in {lesson} and lesson.parts[0].experiment(lesson.parts[0].start)

@@ -10,8 +10,29 @@ from sgdlab.settings import Method
 
 
 def words(app):
+    """With the verdict asked for."""
+    for button in app.button:
+        if button.key == "lessons-reveal":
+            button.click().run()
     assert not app.exception
     return "\n".join(element.value for element in app.markdown)
+
+
+def test_the_verdict_and_its_reasons_wait_for_a_prediction_or_a_request(open_app):
+    def shows(app):
+        text = "\n".join(element.value for element in app.markdown)
+        return "## Verdict" in text, "## Why" in text
+
+    app = open_app("lessons", lesson="step-size")
+    assert shows(app) == (False, False)
+    assert shows(app.button(key="lessons-reveal").click().run()) == (True, True)
+    assert shows(app.button(key="lessons-step1").click().run()) == (False, False)
+    assert shows(app.pills[0].set_value("No").run()) == (True, True) and "✓ Right" in words(app)
+
+
+def test_a_link_of_version_1_opens_its_lesson(open_app):
+    app = open_app("lessons", v="1", algorithm="sgd", lesson="conditioning", lesson_part="2", lesson_second="true")
+    assert not app.warning and words(app).count("✓ Holds") == 2
 
 
 def test_a_link_holds_the_lesson_its_part_and_its_controls(open_app):
@@ -47,7 +68,7 @@ def test_visiting_leaves_the_playground_alone_and_opening_replaces_it(open_app):
 def test_a_second_student_causes_no_runs(open_app, monkeypatch):
     first = words(open_app("lessons", lesson="batch"))
     monkeypatch.delattr(Solver, "advance")
-    assert words(open_app("lessons", lesson="batch")) == first and "of 20 seeds" in first
+    assert words(open_app("lessons", lesson="batch")) == first and "median of 20 seeds" in first
 
 
 @pytest.mark.parametrize(("size", "message"), [("epochs = 1e9", "units of work"), ("n = 1_000_000", "This lesson")])
@@ -64,8 +85,11 @@ def test_a_student_predicts_drags_and_moves_on(visit):
     page = visit("/lessons?lesson=crossover", charts=2)
     box = page.locator(".lab-plot").last.bounding_box()
     assert box["y"] + box["height"] <= 768
+    expect(page.locator(".st-key-lessons-verdicts")).to_have_count(0)
+    expect(page.locator(".lab-caption")).not_to_contain_text("ended")
     page.locator(".st-key-lessons-choices").get_by_text("GD", exact=True).click()
     expect(page.locator(".st-key-lessons-mark")).to_contain_text("Right", timeout=30_000)
+    expect(page.locator(".st-key-lessons-verdicts")).to_contain_text("overtook")
     main = page.get_by_test_id("stMain")
     main.evaluate("main => main.scrollTo(0, 120)")
     page.locator(".lab-scrub input").press("End")
@@ -76,6 +100,14 @@ def test_a_student_predicts_drags_and_moves_on(visit):
     expect(page.get_by_role("heading", name="When does more optimising")).to_be_in_viewport(timeout=30_000)
 
 
+def test_the_axis_follows_a_slider_of_epochs(visit):
+    page = visit("/lessons?lesson=shuffling&lesson_part=2", charts=2)
+    ends_at = "end => Math.abs(document.querySelector('.js-plotly-plot').layout.xaxis.range[1] / end - 1) < 0.1"
+    page.wait_for_function(ends_at, arg=10)
+    page.locator(".lab-scrub input").press("Home")
+    page.wait_for_function(ends_at, arg=2)
+
+
 def test_a_teachers_text_is_markdown_and_never_html(browser, folder, example):
     tag = "<b class=smuggled>bold</b>"
     for text in ("Cosine steps", "Is a fading", "Both runs", "Which ends", "The noise floor", "The fading", "Constant"):
@@ -84,6 +116,7 @@ def test_a_teachers_text_is_markdown_and_never_html(browser, folder, example):
     with serving.serve() as server, browser.new_context() as context:
         page = context.new_page()
         page.goto(f"{server.url}/lessons?lesson=tags")
+        page.get_by_role("button", name="without predicting").click(timeout=60_000)
         expect(page.locator(".st-key-lessons-verdicts")).to_contain_text(f"lower than “Constant {tag}”", timeout=60_000)
         expect(page.locator(".st-key-lessons-why")).to_contain_text(tag)
         expect(page.locator(".st-key-lessons-why .katex-display")).to_be_visible()

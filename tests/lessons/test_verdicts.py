@@ -1,5 +1,7 @@
 """Each kind of claim, against answers worked out by hand or from single runs."""
 
+import dataclasses
+
 import numpy as np
 from hypothesis import given, settings
 from hypothesis import strategies as some
@@ -9,40 +11,46 @@ from sgdlab.lessons import Claim, Verdict, judge, read_lesson, right_choices
 from sgdlab.lessons.lesson import KINDS
 from sgdlab.settings import Experiment, Method, Pin
 from sgdlab.studies.comparison import compare
+from sgdlab.wording import number
 
 SMALL = {"model": "ridge", "n": 100, "d": 5, "epochs": 20, "repeats": 20}
 GD, WILD = {"algorithm": "gd"}, {"step_scale": 1000}
 
 
 def race(a, b, **values):
-    pins = (Pin(Method(**a), "A"), Pin(Method(**b), "B"))
-    return compare(Experiment.of(SMALL | values | a, pins), threads=1)
+    comparison = compare(Experiment.of(SMALL | values | a, (Pin(Method(**b), "B"),)), threads=1)
+    first, second = comparison.outcomes
+    return dataclasses.replace(comparison, outcomes=[first._replace(label="A"), second])
 
 
 def verdict(comparison, kind, method="A", other="B", **more):
     return judge(Claim(kind=kind, method=method, other=other, **more), comparison)
 
 
-def test_wins_are_counted_seed_by_seed():
+def test_the_medians_are_compared_and_the_seeds_counted():
     comparison = race({"step_scale": 0.5}, {})
     a, b = (
         np.array([sgdlab.solve(comparison.problem, method, 20, seed, points=2).gap[-1] for seed in range(20)])
         for method in (Method(step_scale=0.5), Method())
     )
-    wins, margin = (1.01 * a < b).sum(), 1 / np.median(a / b)
-    assert wins >= 15 and (10 * a < b).sum() < 15
-    holds, evidence = verdict(comparison, "lower")
-    assert holds and evidence == f"“A” ended lower than “B” in {wins} of 20 seeds, by {margin:.2g}× in the median."
+    own, other = np.median(a), np.median(b)
+    assert verdict(comparison, "lower") == (
+        True,
+        f"“A” ended lower than “B”, by {other / own:.2g}×: {number(own)} against {number(other)}. "
+        f"It was lower in {(a < b).sum()} of 20 seeds.",
+    )
     assert verdict(comparison, "lower", "B", "A").holds is False
     assert verdict(comparison, "lower", factor=10).holds is False
 
 
 def test_a_tie_is_not_a_win():
     same = race({}, {})
-    assert verdict(same, "lower") == (False, "“A” ended level with “B” in 20 of 20 seeds.")
+    holds, evidence = verdict(same, "lower")
+    assert holds is False and evidence.startswith("“A” ended level with “B”")
     assert verdict(same, "level", factor=1.1).holds and not verdict(same, "overtakes").holds
     both_exact = race(GD, {"algorithm": "nesterov"}, lam=10, epochs=200)
-    assert verdict(both_exact, "lower") == (False, "“A” ended level with “B”.")
+    assert verdict(both_exact, "lower") == (False, "“A” ended level with “B”: both are at rounding error.")
+    assert "rounding error" in verdict(both_exact, "slope", slope=0).evidence
 
 
 def test_a_diverged_seed_loses_and_is_named():
@@ -63,7 +71,7 @@ def test_costs_and_rises_match_the_closed_form_in_one_dimension():
     # Each step multiplies the gap by (1 − γL)².
     comparison = race(GD | {"step_scale": 0.9}, GD | {"step_scale": 0.5}, d=1)
     target = 1e-5 * comparison.outcomes[0].repeats.curves()[0, 0]
-    assert verdict(comparison, "sooner", target=target).evidence.endswith("by 3×. That is 3 epochs against 9.")
+    assert verdict(comparison, "sooner", target=target).evidence.endswith("by 3×: 3 epochs against 9.")
     assert verdict(comparison, "sooner", target=target, factor=4).holds is False
     assert verdict(comparison, "reaches", "B", target=target).holds
     assert not verdict(comparison, "reaches", "B", target=target * 1e-8).holds

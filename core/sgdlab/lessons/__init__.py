@@ -1,18 +1,16 @@
 """Lessons that test their own claims. The built-in ones are in files/; docs/lessons.md gives the format."""
 
-from sgdlab.lessons.lesson import Claim, Control, Lesson, Part
+from sgdlab.lessons.lesson import Claim, Control, Lesson, LessonPart
 from sgdlab.lessons.library import Library, library
 from sgdlab.lessons.reading import read_lesson
-from sgdlab.lessons.task import LessonTask
 from sgdlab.lessons.verdicts import Verdict, judge, right_choices
 
 __all__ = [
     "Claim",
     "Control",
     "Lesson",
-    "LessonTask",
+    "LessonPart",
     "Library",
-    "Part",
     "Verdict",
     "judge",
     "library",

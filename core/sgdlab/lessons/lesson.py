@@ -1,12 +1,18 @@
 """What a lesson is made of. All of it is frozen, so that a part can key a cache."""
 
+import dataclasses
+import itertools
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
 from sgdlab.schema.group import Group, setting
 from sgdlab.schema.kinds import Choice, Flag, Number, Text
 from sgdlab.settings import SETTINGS, Experiment, Method, Pin
+from sgdlab.settings.migrations import upgraded
 from sgdlab.settings.run import METRICS
+from sgdlab.studies.comparison import Comparison
+from sgdlab.studies.repeats import distinct_seeds
 from sgdlab.wording import number
 
 #: Each kind of claim, with the keys that it needs and those that it may have. Each is a function in `verdicts`.
@@ -25,6 +31,7 @@ KINDS: dict[str, tuple[tuple[str, ...], tuple[str, ...]]] = {
 }
 _FALLING = {name: label for name, label in METRICS.items() if name != "holdout_accuracy"}
 Position = tuple[Any, ...]  # a value for each control
+type Written = frozendict[str, Any]  # settings by name, as the file gives them
 
 
 @dataclass(frozen=True, repr=False)
@@ -38,6 +45,10 @@ class Claim(Group):
     factor: float = setting(Number(1.0, "Factor", "The margin, or the tolerance.", low=1, high=1e30))
     target: float = setting(Number(1.0, "Target", "The value to reach.", low=0, high=1e30, above=True))
     slope: float = setting(Number(-1.0, "Slope", "The slope on log-log axes.", low=-100, high=100))
+
+    @property
+    def reads_gap(self) -> bool:
+        return self.kind == "plateau" or (self.metric == "gap" and self.kind not in ("gradient", "certificate"))
 
 
 @dataclass(frozen=True)
@@ -57,14 +68,16 @@ class Control:
         kind = SETTINGS[self.setting]
         if isinstance(kind, Choice):
             return str(kind.options[value])
+        assert isinstance(kind, Flag | Number)
+        if value is None or isinstance(value, str):
+            return value or kind.none
         if isinstance(kind, Flag):
             return "On" if value else "Off"
-        assert isinstance(kind, Number)
-        return kind.none if value is None else number(value) if value < 0.001 else f"{value:,.12g}"
+        return number(value) if value < 0.001 else f"{value:,.12g}"
 
 
 @dataclass(frozen=True)
-class Part:
+class LessonPart:
     """One question, and the experiment that answers it."""
 
     title: str
@@ -73,34 +86,54 @@ class Part:
     predict: str
     choices: tuple[str, ...]
     explanation: str
-    base: Experiment  # the problem, the run and the view
-    methods: tuple[Pin, ...]
+    settings: Written  # the problem, the run and the view
+    methods: tuple[tuple[str, Written], ...]  # each with its name
     controls: tuple[Control, ...]
     claims: tuple[Claim, ...]
     constants: tuple[str, ...]  # symbols of the problem's constants to show under the slider
     seeds: int
+    version: int  # of the file, which decides the defaults
 
     @property
     def start(self) -> Position:
         return tuple(control.start for control in self.controls)
 
-    def experiment(self, position: Position) -> Experiment:
-        """What the charts show with the controls at this position. The first method is the current one."""
-        moved = list(zip(self.controls, position, strict=True))
-        shared = {control.setting: value for control, value in moved if control.setting not in Method.declared()}
-        first, *pins = (
-            Pin(pin.method.replace(**{c.setting: value for c, value in moved if pin.name in c.methods}), pin.name)
-            for pin in self.methods
-        )
-        return Experiment.of(self.base.changed() | shared | first.method.changed(), tuple(pins))
+    def positions(self) -> Iterator[Position]:
+        return itertools.product(*(control.values for control in self.controls))
 
-    def frames(self, position: Position) -> list[Experiment]:
-        """An experiment for each value of the first control."""
-        return [self.experiment((value, *position[1:])) for value in self.controls[0].values]
+    def along_slider(self, position: Position) -> list[Position]:
+        """This position with each value of the first control."""
+        return [(value, *position[1:]) for value in self.controls[0].values]
+
+    def experiment(self, position: Position) -> Experiment:
+        """What is both drawn and judged with the controls at this position. The first method is the current one."""
+        return self.settle(position)[0]
+
+    def settle(self, position: Position) -> tuple[Experiment, list[str]]:
+        """The experiment, and a sentence for each setting that is left out because it does not apply here."""
+        moved = list(zip(self.controls, position, strict=True))
+        shared = {**self.settings, **{c.setting: value for c, value in moved if c.setting not in Method.declared()}}
+        pins, dropped = [], []
+        for name, written in self.methods:
+            own = {**written, **{c.setting: value for c, value in moved if name in c.methods}}
+            method, reasons = Method.settle(upgraded(own, self.version))
+            pins.append(Pin(method, name))
+            dropped += reasons.values()
+        values = {"repeats": self.seeds} | upgraded(shared, self.version) | pins[0].method.values()
+        experiment, reasons = Experiment.settle(values, tuple(pins[1:]))
+        if all(distinct_seeds(pin.method, experiment.run) == 1 for pin in pins):
+            experiment = experiment.replace(repeats=1)
+        return experiment, [*dropped, *reasons.values()]
+
+    def named(self, comparison: Comparison) -> Comparison:
+        """A run of this part's experiment, with each method under the name that the claims use."""
+        pairs = zip(comparison.outcomes, self.methods, strict=True)
+        return dataclasses.replace(comparison, outcomes=[one._replace(label=name) for one, (name, _) in pairs])
 
 
 @dataclass(frozen=True)
 class Lesson:
     name: str  # in links
     title: str
-    parts: tuple[Part, ...]
+    parts: tuple[LessonPart, ...]
+    slips: tuple[str, ...] = ()  # of a version 1 file, which opens in spite of them

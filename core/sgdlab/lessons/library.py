@@ -18,6 +18,11 @@ class Library(NamedTuple):
     lessons: dict[str, Lesson]  # by name, in order
     faults: list[str]  # a sentence for each file that was left out; none holds a path
 
+    @property
+    def slips(self) -> list[str]:
+        """What is amiss in the files that open all the same."""
+        return [f"{name}: {slip}" for name, lesson in self.lessons.items() for slip in lesson.slips]
+
 
 def library() -> Library:
     found = Library({}, [])

@@ -1,51 +1,77 @@
 """A lesson from the bytes of its TOML file. Every fault is an InputError that says where it is."""
 
 import contextlib
+import re
 import tomllib
 from collections.abc import Iterator, Sequence
 from typing import Any
 
 from sgdlab.errors import InputError
-from sgdlab.lessons.lesson import KINDS, Claim, Control, Lesson, Part
+from sgdlab.lessons.lesson import KINDS, Claim, Control, Lesson, LessonPart, Written
+from sgdlab.lessons.slips import slips_of_controls, slips_of_text
 from sgdlab.schema.kinds import Choice, Flag, Names, Number, Text
-from sgdlab.settings import SETTINGS, Experiment, Method, Pin, RunSettings
-from sgdlab.settings.experiment import MOST_PINS
+from sgdlab.settings import SETTINGS, Experiment, Method, RunSettings
+from sgdlab.settings.experiment import MOST_PINS, PIN_NAME
 from sgdlab.settings.lessons import MOST_PARTS
+from sgdlab.settings.migrations import READABLE, VERSION, upgraded
 from sgdlab.studies.comparison import shown
 from sgdlab.wording import brief, suggest
 
 MOST_BYTES = 64 * 1024
 MOST_VALUES, MOST_CLAIMS, MOST_CHOICES = 16, 6, 5
 CONSTANTS = ("λ", "L", "L_max", "μ", "κ", "t*", "σ²", "f*", "‖∇f(w*)‖")
-Table = dict[str, Any]
+_HEADERS = {"part": "part", "control": "part.control", "claim": "part.claim"}  # of the lists of tables
+_SINGLE_BRACKETS = re.compile(rf"(?m)^[ \t]*\[({'|'.join(_HEADERS.values())})\]")
+TomlTable = dict[str, Any]
 
 
 def read_lesson(name: str, content: bytes) -> Lesson:
     if len(content) > MOST_BYTES:
         raise InputError(f"It is larger than the limit of {MOST_BYTES // 1024} KB: split it into several lessons.")
     try:
-        table = tomllib.loads(content.decode("utf-8-sig"))
+        source = content.decode("utf-8-sig")
     except UnicodeDecodeError:
         raise InputError("It is not UTF-8 text: save it as UTF-8.") from None
-    except (ValueError, RecursionError) as error:
-        raise InputError(f"It is not valid TOML: {error}.") from None
-    _expect(table, ("title", "part"))
-    parts = []
+    table = _expect(_toml(source), ("title", "part"), ("version",))
+    version = table.get("version", 1)
+    if type(version) is not int or version not in READABLE:
+        raise InputError(f"It has version {brief(version)}, and this SGD Lab reads versions 1 to {VERSION}.")
+    parts, slips = [], list(slips_of_text(source, table))
     for place, part in enumerate(_items(table, "part", 1, MOST_PARTS), 1):
         with _inside(f"part {place}"):
-            parts.append(_part(part, f"Part {place}"))
-    return Lesson(name, _text(table, "title", 60), tuple(parts))
+            parts.append(_part(part, f"Part {place}", version))
+            slips += [f"In part {place}: {slip}" for slip in slips_of_controls(parts[-1])]
+    if slips and version > 1:
+        raise InputError(slips[0])
+    return Lesson(name, _text(table, "title", 60), tuple(parts), tuple(slips))
 
 
-def _part(table: Table, title: str) -> Part:
+def _toml(source: str) -> TomlTable:
+    try:
+        return tomllib.loads(source)
+    except (ValueError, RecursionError) as error:
+        hint = ""
+        if single := _SINGLE_BRACKETS.search(source):
+            hint = f" {_double_brackets(single[1])}"
+        elif re.search(r"\\|hex", str(error)):
+            hint = " Put text that holds maths in single quotes."
+        raise InputError(f"It is not valid TOML: {error}.{hint}") from None
+
+
+def _double_brackets(header: str) -> str:
+    return f"Write [[{header}]], with double brackets, in place of [{header}]."
+
+
+def _part(table: TomlTable, title: str, version: int) -> LessonPart:
     needed = ("question", "predict", "choices", "explanation", "methods", "control", "claim")
     table = {"title": title, "settings": {}, "seeds": 20} | _expect(
         table, needed, ("title", "setup", "settings", "constants", "seeds")
     )
     with _inside("settings"):
-        base = _base(table["settings"])
-    methods = _methods(table["methods"])
-    names = [pin.name for pin in methods]
+        shared = _shared(table["settings"])
+        base = Experiment.of(upgraded(shared, version))
+    methods = _methods(table["methods"], version)
+    names = [name for name, _ in methods]
     choices = tuple(_text({"choices": item}, "choices", 60) for item in _items(table, "choices", 2, MOST_CHOICES))
     controls, claims = [], []
     for place, control in enumerate(_items(table, "control", 1, 2), 1):
@@ -59,29 +85,31 @@ def _part(table: Table, title: str) -> Part:
     constants = Names((), "", "", options=dict.fromkeys(CONSTANTS)).check("constants", table.get("constants", ()))
     setup = _text(table, "setup", 600) if "setup" in table else ""
     seeds = RunSettings.declared()["repeats"].check("seeds", table["seeds"])
-    part = Part(
+    part = LessonPart(
         _text(table, "title", 40), _text(table, "question", 160), setup, _text(table, "predict", 160), choices,
-        _text(table, "explanation", 8000), base, methods, tuple(controls), tuple(claims), constants, seeds,
+        _text(table, "explanation", 8000), shared, methods, tuple(controls), tuple(claims), constants, seeds, version,
     )  # fmt: skip
     _try_controls(part)
     return part
 
 
-def _base(table: Any) -> Experiment:
+def _shared(table: Any) -> Written:
     values = _settings(table, list(SETTINGS))
     if misplaced := [name for name in values if name in Method.declared()]:
         raise InputError(f"{misplaced[0]} belongs to a method: move it under [part.methods].")
-    return Experiment.of(values)
+    return values
 
 
-def _methods(table: Any) -> tuple[Pin, ...]:
+def _methods(table: Any, version: int) -> tuple[tuple[str, Written], ...]:
     if not isinstance(table, dict) or not 1 <= len(table) <= MOST_PINS or not all(name.strip() for name in table):
         raise InputError(f'Give from 1 to {MOST_PINS} named methods, such as "Plain GD" = {{ algorithm = "gd" }}.')
-    pins = []
+    methods = []
     for name, settings in table.items():
         with _inside(f"method {brief(name)}"):
-            pins.append(Pin(Method.of(_settings(settings, list(Method.declared()))), name))
-    return tuple(pins)
+            written = _settings(settings, list(Method.declared()))
+            Method.of(upgraded(written, version))
+            methods.append((PIN_NAME.check("name", name), written))
+    return tuple(methods)
 
 
 def _control(table: Any, methods: list[str]) -> Control:
@@ -118,17 +146,20 @@ def _claim(table: Any, base: Experiment, methods: list[str], choices: Sequence[s
     return claim
 
 
-def _try_controls(part: Part) -> None:
+def _try_controls(part: LessonPart) -> None:
     """Move each control through its values, so that one that does not apply is found now and not in class."""
     for place, control in enumerate(part.controls):
         with _inside(f"control {place + 1}"):
             for value in control.values:
-                if part.experiment((*part.start[:place], value, *part.start[place + 1 :])).problem.dataset == "file":
+                experiment, dropped = part.settle((*part.start[:place], value, *part.start[place + 1 :]))
+                if dropped:
+                    raise InputError(dropped[0])
+                if experiment.problem.dataset == "file":
                     raise InputError("A lesson cannot use a file of data: choose simulated or built-in data.")
 
 
-def _settings(table: Any, known: Sequence[str]) -> Table:
-    return {name: _value(name, value) for name, value in _expect(table, (), known).items()}
+def _settings(table: Any, known: Sequence[str]) -> Written:
+    return frozendict({name: _value(name, value) for name, value in _expect(table, (), known).items()})
 
 
 def _value(name: str, value: Any) -> Any:
@@ -136,7 +167,7 @@ def _value(name: str, value: Any) -> Any:
     return SETTINGS[name].parse(name, value) if isinstance(value, str) else SETTINGS[name].check(name, value)
 
 
-def _expect(table: Any, needed: Sequence[str], optional: Sequence[str] = ()) -> Table:
+def _expect(table: Any, needed: Sequence[str], optional: Sequence[str] = ()) -> TomlTable:
     if not isinstance(table, dict):
         raise InputError(f"{brief(table)} is not a table: write keys and values, as key = value.")
     for key in table:
@@ -147,13 +178,15 @@ def _expect(table: Any, needed: Sequence[str], optional: Sequence[str] = ()) -> 
     return table
 
 
-def _items(table: Table, key: str, fewest: int, most: int) -> list[Any]:
+def _items(table: TomlTable, key: str, fewest: int, most: int) -> list[Any]:
+    if isinstance(table[key], dict) and key in _HEADERS:
+        raise InputError(_double_brackets(_HEADERS[key]))
     if not isinstance(table[key], list) or not fewest <= len(table[key]) <= most:
         raise InputError(f"{key} must be a list of {fewest} to {most} items.")
     return table[key]
 
 
-def _text(table: Table, key: str, longest: int) -> str:
+def _text(table: TomlTable, key: str, longest: int) -> str:
     if not (text := Text("", "", "", longest=longest).check(key, table[key]).strip()):
         raise InputError(f"{key} is empty: write something there.")
     return text

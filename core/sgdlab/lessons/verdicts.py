@@ -1,24 +1,29 @@
-"""Testing a claim against the runs. Each kind of claim is a function here, named as in `lesson.KINDS`."""
+"""Testing a claim against the curves that are drawn: over several seeds, their median or mean.
+
+Each kind of claim is a function here, named as in `lesson.KINDS`.
+"""
 
 import math
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from sgdlab.arrays import Floats
+from sgdlab.engine.run import cost_to_stay
 from sgdlab.errors import InputError
-from sgdlab.lessons.lesson import Claim, Part
+from sgdlab.lessons.lesson import Claim, LessonPart
 from sgdlab.problems.metrics import floor
 from sgdlab.settings.run import METRICS
 from sgdlab.studies.comparison import Comparison
 from sgdlab.studies.repeats import Repeats, spread
 from sgdlab.wording import number
 
-SHARE = 0.75  # of the seeds must agree; a fair coin wins 15 tosses of 20 once in 48 tries
 TIE = 1.01  # values this close are level
 SLOPE_TOLERANCE = 0.25
 _ROUNDING = 100  # so are any within this factor of a metric's rounding floor
+_GRADIENT_POINTS = 20
+_STEEPEST_POWER = -5  # a steeper tail is an exponential, whose slope tells only where it was cut off
 
 
 class Verdict(NamedTuple):
@@ -26,7 +31,30 @@ class Verdict(NamedTuple):
     evidence: str
 
 
+class _Curve(NamedTuple):
+    """One method's line on one chart."""
+
+    runs: Repeats
+    values: Floats
+    finals: Floats  # of each seed
+    end: float  # infinite if the line diverged
+    rounding: float  # values below this cannot be told apart
+
+    def ratio_to(self, other: _Curve) -> float:
+        """Of their ends. Two at rounding error are a tie."""
+        return 1.0 if max(self.end, other.end) <= self.rounding else _ratio(self.end, other.end)
+
+    def epochs_to(self, target: float) -> float:
+        return cost_to_stay(self.runs.epochs, self.values, target) if self.end < math.inf else math.inf
+
+    def logs_at(self, epochs: Floats) -> Floats:
+        """Between checkpoints, as a logarithmic chart draws it."""
+        logs = np.log(self.values.clip(max(self.rounding, 1e-300), 1e300))
+        return np.interp(epochs, self.runs.epochs, logs, right=math.log(1e300) if self.end == math.inf else None)
+
+
 def judge(claim: Claim, comparison: Comparison) -> Verdict:
+    """The comparison's methods must bear the claim's names: see `LessonPart.named`."""
     try:
         holds, evidence = globals()[claim.kind](claim, comparison)
     except InputError as error:
@@ -38,7 +66,7 @@ def judge(claim: Claim, comparison: Comparison) -> Verdict:
     return Verdict(None if holds is None else bool(holds), evidence)
 
 
-def right_choices(part: Part, verdicts: Sequence[Verdict]) -> list[str]:
+def right_choices(part: LessonPart, verdicts: Sequence[Verdict]) -> list[str]:
     """The predictions that the verdicts bear out; none if a claim that decides it could not be tested."""
     deciding = [
         (claim.choice, verdict.holds) for claim, verdict in zip(part.claims, verdicts, strict=True) if claim.choice
@@ -50,91 +78,86 @@ def right_choices(part: Part, verdicts: Sequence[Verdict]) -> list[str]:
 
 
 def lower(claim: Claim, comparison: Comparison) -> Verdict:
-    ratios = _ratios(*(_finals(comparison, name, claim.metric) for name in (claim.method, claim.other)))
-    return _contest(claim, ratios, "ended lower than", "ended level with", "ended higher than")
+    own, other = (_curve(comparison, name, claim.metric) for name in (claim.method, claim.other))
+    ratio = own.ratio_to(other)
+    lead = _contest(claim, ratio, "ended lower than", "ended level with", "ended higher than")
+    return Verdict(_wins(claim, ratio), f"{lead}: {_ends(own, other)}.{_seed_by_seed(own, other, ratio)}")
 
 
 def level(claim: Claim, comparison: Comparison) -> Verdict:
-    own, other = (_finals(comparison, name, claim.metric) for name in (claim.method, claim.other))
-    ratios = _ratios(own, other)
-    near = (np.maximum(ratios, 1 / ratios.clip(1e-300)) <= claim.factor) & np.isfinite(own)
-    ends = f"{number(_median(own))} against {number(_median(other))}{_in_the_median(near)}"
-    lead = f"“{claim.method}” {_did(near, 'ended', 'did not end')} within {_margin(claim.factor)} of “{claim.other}”"
-    return Verdict(_agree(near), f"{lead}{_seeds(near)}: {ends}.")
+    own, other = (_curve(comparison, name, claim.metric) for name in (claim.method, claim.other))
+    near = math.isfinite(own.end) and 1 / claim.factor <= own.ratio_to(other) <= claim.factor
+    lead = f"“{claim.method}” {'ended' if near else 'did not end'} within {_margin(claim.factor)} of “{claim.other}”"
+    return Verdict(near, f"{lead}: {_ends(own, other)}.")
 
 
 def sooner(claim: Claim, comparison: Comparison) -> Verdict:
-    own, other = (_runs(comparison, name).epochs_to(claim.target) for name in (claim.method, claim.other))
+    own, other = (_curve(comparison, name, "gap").epochs_to(claim.target) for name in (claim.method, claim.other))
     goal, budget = f"a gap of {number(claim.target)}", comparison.experiment.run.epochs
-    if np.isinf(own).all() and np.isinf(other).all():
-        return Verdict(None, f"Neither reached {goal} within the budget.")
-    words = (f"reached {goal} {when}" for when in ("before", "together with", "after"))
-    holds, evidence = _contest(claim, _ratios(own, other), *words)
-    first, second = (number(cost) if (cost := _median(one)) < math.inf else f"over {budget:g}" for one in (own, other))
-    evidence += f" That is {first} epochs against {second}."
-    if holds and not _agree(own * claim.factor <= np.minimum(other, budget)):  # it might have arrived just afterwards
+    if own == other == math.inf:
+        return Verdict(None, f"Neither settled below {goal} within the budget.")
+    ratio = _ratio(own, other)
+    lead = _contest(claim, ratio, *(f"settled below {goal} {when}" for when in ("before", "together with", "after")))
+    first, second = (number(cost) if cost < math.inf else f"over {budget:,g}" for cost in (own, other))
+    evidence = f"{lead}: {first} epochs against {second}."
+    if other == math.inf and own * claim.factor > budget:  # the other might have arrived just afterwards
         return Verdict(None, f"{evidence} The budget is too short to measure the margin.")
-    return Verdict(holds, evidence)
+    return Verdict(_wins(claim, ratio), evidence)
 
 
 def overtakes(claim: Claim, comparison: Comparison) -> Verdict:
-    """The crossover is the first checkpoint from which the method stays ahead, having been behind."""
-    own, other = _runs(comparison, claim.method), _runs(comparison, claim.other)
-    grid = min(own.epochs, other.epochs, key=len)[1:]
-    lag = _logs_on(grid, own, claim.metric) - _logs_on(grid, other, claim.metric)
-    behind, ends_ahead = lag > math.log(TIE), lag[:, -1] < -math.log(TIE)
-    crossed = behind.any(axis=1) & ends_ahead
-    if not crossed.any():
-        why = "it was never behind" if ends_ahead.all() else f"it was not ahead after {number(grid[-1])} epochs"
-        return Verdict(False, f"“{claim.method}” did not overtake “{claim.other}”{_any_seed(crossed)}: {why}.")
-    epochs = grid[len(grid) - behind[crossed, ::-1].argmax(axis=1)]
-    when = f"from epoch {number(_median(epochs))}{_in_the_median(epochs)}"
-    return Verdict(
-        _agree(crossed), f"“{claim.method}” overtook “{claim.other}” and stayed ahead{_seeds(crossed)}, {when}."
-    )
+    """The crossover is the first checkpoint from which the method is never behind again."""
+    own, other = (_curve(comparison, name, claim.metric) for name in (claim.method, claim.other))
+    grid = np.union1d(own.runs.epochs, other.runs.epochs)
+    behind = own.logs_at(grid) - other.logs_at(grid) > math.log(TIE)
+    failure = f"“{claim.method}” did not overtake “{claim.other}”"
+    if behind[-1] or own.ratio_to(other) >= 1 / TIE:
+        return Verdict(False, f"{failure}: it was not ahead after {number(grid[-1])} epochs.")
+    if not behind.any():
+        return Verdict(False, f"{failure}: it was never behind.")
+    epoch = grid[np.flatnonzero(behind)[-1] + 1]
+    return Verdict(True, f"“{claim.method}” overtook “{claim.other}” and stayed ahead, from epoch {number(epoch)}.")
 
 
 def reaches(claim: Claim, comparison: Comparison) -> Verdict:
-    finals = _runs(comparison, claim.method).finals(claim.metric)
-    there = finals <= claim.target
-    lead = f"“{claim.method}” {_did(there, 'ended', 'did not end')} below {number(claim.target)}{_seeds(there)}"
-    return Verdict(_agree(there), f"{lead}: it ended at {number(_median(finals))}{_in_the_median(there)}.")
+    end = _curve(comparison, claim.method, claim.metric).end
+    side = "at or below" if end <= claim.target else "above"
+    return Verdict(end <= claim.target, f"“{claim.method}” ended at {number(end)}, {side} {number(claim.target)}.")
 
 
 def descends(claim: Claim, comparison: Comparison) -> Verdict:
-    runs = _runs(comparison, claim.method)
-    curves = _curves(runs, claim.metric)
-    rises = (curves[:, 1:] > curves[:, :-1] * (1 + 1e-9)) | np.isinf(curves[:, 1:])
-    steady = ~rises.any(axis=1) & np.isfinite(runs.finals(claim.metric))
-    if steady.all() or len(steady) > 1 or not rises.any():
-        ends = f"from {number(curves[0, 0])} to {number(_median(runs.finals(claim.metric)))}{_in_the_median(steady)}"
-        return Verdict(
-            _agree(steady), f"“{claim.method}” {_did(steady, 'never rose', 'rose')}{_seeds(steady)}, going {ends}."
-        )
-    return Verdict(False, f"“{claim.method}” first rose at epoch {number(runs.epochs[rises.argmax() + 1])}.")
+    curve = _curve(comparison, claim.method, claim.metric)
+    values = np.maximum(curve.values, curve.rounding)
+    if len(rises := np.flatnonzero(values[1:] > values[:-1] * (1 + 1e-9))):
+        return Verdict(False, f"“{claim.method}” first rose at epoch {number(curve.runs.epochs[rises[0] + 1])}.")
+    if curve.end == math.inf:
+        return Verdict(False, f"“{claim.method}” left the chart.")
+    return Verdict(True, f"“{claim.method}” never rose, going from {number(curve.values[0])} to {number(curve.end)}.")
 
 
 def plateau(claim: Claim, comparison: Comparison) -> Verdict:
     """Whether the metric comes within `factor` of its lowest value in the first half of the budget."""
-    runs = _runs(comparison, claim.method)
-    curves, gaps = _curves(runs, claim.metric), _curves(runs, "gap")
-    seeds, at = np.arange(len(curves)), (curves <= claim.factor * curves.min(axis=1, keepdims=True)).argmax(axis=1)
-    early = (runs.epochs[at] <= comparison.experiment.run.epochs / 2) & np.isfinite(runs.finals(claim.metric))
-    gap, own = (_change(_median(_ratios(values[:, -1], values[seeds, at]))) for values in (gaps, curves))
-    when = f"at epoch {number(_median(runs.epochs[at]))}{_in_the_median(at)}"
-    halfway = f" (before halfway{_seeds(early)})" if len(early) > 1 else ""
-    lead = f"“{claim.method}” came within {_margin(claim.factor)} of its best {when}{halfway}"
+    curve, gaps = (_curve(comparison, claim.method, metric) for metric in (claim.metric, "gap"))
+    at = int((curve.values <= max(claim.factor * curve.values.min(), curve.rounding)).argmax())
+    epoch, budget = curve.runs.epochs[at], comparison.experiment.run.epochs
+    own, gap = (_change(one.ratio_to(one._replace(end=one.values[at]))) for one in (curve, gaps))
+    lead = f"“{claim.method}” came within {_margin(claim.factor)} of its best at epoch {number(epoch)} of {budget:,g}"
     name = METRICS[claim.metric][0].lower() + METRICS[claim.metric][1:]
-    return Verdict(_agree(early), f"{lead}. After that, the {name} {own}, while the objective gap {gap}.")
+    beside = "" if claim.metric == "gap" else f", while the objective gap {gap}"
+    return Verdict(epoch <= budget / 2 and curve.end < math.inf, f"{lead}. After that, the {name} {own}{beside}.")
 
 
 def slope(claim: Claim, comparison: Comparison) -> Verdict:
-    runs = _runs(comparison, claim.method)
-    fitted = math.nan if runs.diverged else runs.slope(claim.metric, "mean")
+    curve, view = _curve(comparison, claim.method, claim.metric), comparison.view
+    if curve.end <= curve.rounding:
+        return Verdict(False, f"“{claim.method}” fell all the way to rounding error, so it has no tail to fit.")
+    fitted = curve.runs.slope(claim.metric, view.summary, view.x_axis) if curve.end < math.inf else math.nan
     if math.isnan(fitted):
         return Verdict(False, f"“{claim.method}” has no tail to fit a slope to.")
-    curve = f"mean of {len(runs.runs)} seeds" if len(runs.runs) > 1 else "curve"
-    evidence = f"On log-log axes the {curve} ends with a slope of {fitted:.2f}.".replace("of -", "of −")
+    if fitted < min(_STEEPEST_POWER, claim.slope - SLOPE_TOLERANCE):
+        return Verdict(False, f"“{claim.method}” is still falling at the end, faster than 1/t⁵.")
+    written = f"{fitted:z.2f}".replace("-", "−")
+    evidence = f"On log-log axes “{claim.method}” ends with a slope of {written}."
     return Verdict(abs(fitted - claim.slope) <= SLOPE_TOLERANCE, evidence)
 
 
@@ -145,23 +168,23 @@ def bound(claim: Claim, comparison: Comparison) -> Verdict:
     if not (theorem := next((one for one in theorems if one.reason is None), None)):
         raise InputError(f"The theorem {theorems[0].reason}." if theorems else "No theorem covers this method here.")
     mean, promised = runs.band(claim.metric, "mean", theorem.raw).centre, theorem.at(runs.iteration)
-    crossed = mean > TIE * promised
+    crossed = mean > np.maximum(TIE * promised, _ROUNDING * floor(runs.problem, claim.metric))
     curve = f"The mean of {len(runs.runs)} seeds" if len(runs.runs) > 1 else "The curve"
     if crossed.any():
         return Verdict(False, f"{curve} is above the bound at epoch {number(runs.epochs[crossed.argmax()])}.")
     slack = promised[-1] / mean[-1]
     if claim.factor == 1:
         return Verdict(True, f"{curve} stays under the bound at every checkpoint.")
-    evidence = f"{curve} ends at {number(mean[-1])} and the bound at {number(promised[-1])}: {_margin(slack)} higher."
+    evidence = (
+        f"{curve} ends at {number(mean[-1])} and the bound at {number(promised[-1])}: {_margin(max(slack, 1))} higher."
+    )
     return Verdict(slack <= claim.factor, evidence)
 
 
 def gradient(claim: Claim, comparison: Comparison) -> Verdict:
-    run = comparison.experiment.run
-    errors = np.array([comparison.problem.check_gradient(seed=seed) for seed in range(run.repeats)])
-    where = f"the worst of {len(errors)} random points" if len(errors) > 1 else "a random point"
-    evidence = f"The relative error was {number(errors.max())} at {where}."
-    return Verdict(errors.max() <= claim.target, evidence)
+    error = np.max([comparison.problem.check_gradient(seed=seed) for seed in range(_GRADIENT_POINTS)])
+    evidence = f"The relative error was {number(error)} at the worst of {_GRADIENT_POINTS} random points."
+    return Verdict(error <= claim.target, evidence)
 
 
 def certificate(claim: Claim, comparison: Comparison) -> Verdict:
@@ -180,62 +203,43 @@ def _runs(comparison: Comparison, name: str) -> Repeats:
     return outcome.repeats
 
 
-def _curves(runs: Repeats, metric: str) -> Floats:
-    return np.maximum(runs.curves(metric), _ROUNDING * floor(runs.problem, metric))
+def _curve(comparison: Comparison, name: str, metric: str) -> _Curve:
+    runs, summary = _runs(comparison, name), comparison.view.summary
+    finals, rounding = runs.finals(metric), _ROUNDING * floor(runs.problem, metric)
+    return _Curve(runs, runs.band(metric, summary).centre, finals, float(spread(finals, summary).centre), rounding)
 
 
-def _logs_on(epochs: Floats, runs: Repeats, metric: str) -> Floats:
-    """Each seed's curve at these epochs, as a logarithmic chart draws it."""
-    logs = np.log(_curves(runs, metric).clip(1e-300, 1e300))
-    return np.array([np.interp(epochs, runs.epochs, curve) for curve in logs])
+def _ratio(own: float, other: float) -> float:
+    """Two infinities, or two zeros, are a tie."""
+    return 1.0 if own == other else own / other if other else math.inf
 
 
-def _finals(comparison: Comparison, name: str, metric: str) -> Floats:
-    return np.maximum(_runs(comparison, name).finals(metric), _ROUNDING * floor(comparison.problem, metric))
+def _wins(claim: Claim, ratio: float) -> bool:
+    return ratio < 1 / TIE and ratio * claim.factor <= 1 + 1e-12
 
 
-def _ratios(own: Floats, other: Floats) -> Floats:
-    """Seed by seed; a method that draws nothing has one run for all. Two infinities, or two zeros, are a tie."""
-    with np.errstate(all="ignore"):
-        return np.where(own == other, 1.0, own / other)
+def _contest(claim: Claim, ratio: float, wins: str, ties: str, loses: str) -> str:
+    size = max(ratio, _ratio(1, ratio))
+    words = ties if size <= TIE else wins if ratio < 1 else loses
+    by = f", by {_margin(size)}" if TIE < size < math.inf else ""
+    if words == wins and not _wins(claim, ratio):  # two digits could round up to the margin that it misses
+        by = f", but by less than {_margin(claim.factor)}"
+    return f"“{claim.method}” {words} “{claim.other}”{by}"
 
 
-def _contest(claim: Claim, ratios: Floats, wins: str, ties: str, loses: str) -> Verdict:
-    """The evidence speaks of whichever happened most often."""
-    won, lost = ratios < 1 / TIE, ratios > TIE
-    words, seeds = max((wins, won), (loses, lost), (ties, ~won & ~lost), key=lambda case: case[1].sum())
-    middle = _median(ratios)
-    size = 1 / middle if words == wins and middle else middle
-    by = f", by {_margin(size)}{_in_the_median(ratios)}" if words != ties and TIE < size < math.inf else ""
-    clear = ratios < 1 / max(TIE, claim.factor)
-    short = (
-        f" The margin of {_margin(claim.factor)} was met{_seeds(clear)}." if clear.sum() not in (0, won.sum()) else ""
-    )
-    return Verdict(_agree(clear), f"“{claim.method}” {words} “{claim.other}”{_seeds(seeds)}{by}.{short}")
+def _ends(own: _Curve, other: _Curve) -> str:
+    if max(own.end, other.end) <= own.rounding:
+        return "both are at rounding error"
+    return f"{number(own.end)} against {number(other.end)}"
 
 
-def _median(values: Any) -> float:
-    return float(spread(values).centre)
-
-
-def _agree(seeds: Any) -> bool:
-    return bool(seeds.mean() >= SHARE)
-
-
-def _did(seeds: Any, yes: str, no: str) -> str:
-    return yes if len(seeds) > 1 or seeds[0] else no
-
-
-def _seeds(seeds: Any) -> str:
-    return f" in {seeds.sum()} of {len(seeds)} seeds" if len(seeds) > 1 else ""
-
-
-def _any_seed(seeds: Any) -> str:
-    return f" in any of {len(seeds)} seeds" if len(seeds) > 1 else ""
-
-
-def _in_the_median(seeds: Any) -> str:
-    return " in the median" if len(seeds) > 1 else ""
+def _seed_by_seed(own: _Curve, other: _Curve, ratio: float) -> str:
+    """How many single seeds went the way of the curves. A method that draws nothing has one run for all."""
+    ahead, behind = (own, other) if ratio < 1 else (other, own)
+    alike = ahead.finals < behind.finals
+    if len(alike) == 1 or 1 / TIE <= ratio <= TIE:
+        return ""
+    return f" It was {'lower' if ratio < 1 else 'higher'} in {alike.sum()} of {len(alike)} seeds."
 
 
 def _margin(ratio: float) -> str:

@@ -24,18 +24,19 @@ def scrub(
     height: int = 380,
     captions: Sequence[str] = (),
     on_click: Handler | None = None,
+    held: str = "xy",
 ) -> None:
     """A frame is the row of figures for one tick. All go to the browser, which redraws without the server.
 
     `on_release` is a callback, and gets the place of the tick; `on_click` is as for `chart.show`.
-    With no frames, the last ones stay, dimmed.
+    With no frames, or at an empty one, the last figures stay, dimmed. `held` names the axes that stay put.
     """
 
     def released(place: Any) -> None:
         if on_release and isinstance(place, int) and 0 <= place < len(ticks):
             on_release(place)
 
-    data = _shared(hold_axes(frames)) | {
+    data = _shared(hold_axes(frames, held)) | {
         "ticks": list(ticks), "captions": list(captions), "label": label,
         "selected": selected, "stamp": stamp, "height": height, "reports": on_release is not None,
         "clickable": on_click is not None,
@@ -44,13 +45,13 @@ def scrub(
     mount("scrubber", key, data, events)
 
 
-def hold_axes(frames: Frames) -> list[list[Figure]]:
-    """The frames, with each axis wide enough for all of them, so that the curve moves and the ticks stay."""
+def hold_axes(frames: Frames, letters: str = "xy") -> list[list[Figure]]:
+    """The frames, with these axes wide enough for all of them, so that the curve moves and the ticks stay."""
     held = [[figure | {"layout": dict(figure["layout"])} for figure in frame] for frame in frames]
     alike = defaultdict(list)
     for frame in held:
         for place, figure in enumerate(frame):
-            for letter in "xy":
+            for letter in letters:
                 axis = figure["layout"].get(f"{letter}axis", {})
                 if figure["data"] and "range" not in axis:
                     alike[place, letter, axis.get("type")].append(figure)

@@ -48,6 +48,8 @@ class Scrubber {
     const place = this.input.valueAsNumber;
     this.tick.textContent = this.input.ariaValueText = this.data.ticks[place];
     this.caption.textContent = this.data.captions[place] ?? "";
+    this.charts.node.classList.toggle("lab-stale", !this.frames[place].length);
+    if (!this.frames[place].length) return;
     this.charts.stamp = `${this.data.stamp} | shown at ${this.data.label} = ${this.data.ticks[place]}`;
     return this.charts.show(this.frames[place], this.data.height);
   }

@@ -4,24 +4,24 @@ from typing import Any, NamedTuple
 
 import streamlit as st
 
-from sgdlab.lessons import Lesson, Library, Part
+from sgdlab.lessons import Lesson, LessonPart, Library
 from sgdlab.lessons.lesson import Position
 from sgdlab.settings.lessons import LessonSettings
-from sgdlab.ui.state import State
+from sgdlab.ui.state import State, widget_value
 from sgdlab.ui.text import plain
 from sgdlab.wording import brief, suggest
 
 CONTROL_NAMES = ("lesson_first", "lesson_second")
 
 
-class Place(NamedTuple):
+class Bookmark(NamedTuple):
     lesson: Lesson
     number: int  # of the part, from 1
     position: Position
     ignored: list[str]  # what the link asked for in vain
 
     @property
-    def part(self) -> Part:
+    def part(self) -> LessonPart:
         return self.lesson.parts[self.number - 1]
 
     @property
@@ -29,8 +29,8 @@ class Place(NamedTuple):
         return f"{self.lesson.name.encode().hex()}-{self.number}"  # a component's key may not hold just any text
 
 
-def locate(settings: LessonSettings, library: Library) -> Place:
-    """The place that the settings name, or as much of it as exists."""
+def locate(settings: LessonSettings, library: Library) -> Bookmark:
+    """Where the settings point, or as near to it as exists."""
     ignored, names = [], list(library.lessons)
     if settings.lesson and settings.lesson not in names:
         ignored.append(f"There is no lesson named {brief(settings.lesson)}.{suggest(settings.lesson, names)}")
@@ -45,18 +45,18 @@ def locate(settings: LessonSettings, library: Library) -> Place:
         if text and text not in offered:
             ignored.append(f"{name} = {brief(text)} is not offered: use {', '.join(offered)}.")
         position.append(offered.get(text, control.start))
-    return Place(lesson, settings.lesson_part, tuple(position), ignored)
+    return Bookmark(lesson, settings.lesson_part, tuple(position), ignored)
 
 
-def move_control(state: State, place: Place, which: int, value: Any) -> None:
-    position = [*place.position[:which], value, *place.position[which + 1 :]]
-    texts = [control.write(at) for control, at in zip(place.part.controls, position, strict=True)]
-    _go(state, place.lesson.name, place.number, *texts)
+def move_control(state: State, here: Bookmark, which: int, value: Any) -> None:
+    position = [*here.position[:which], value, *here.position[which + 1 :]]
+    texts = [control.write(at) for control, at in zip(here.part.controls, position, strict=True)]
+    _go(state, here.lesson.name, here.number, *texts)
 
 
-def contents(state: State, place: Place, library: Library) -> None:
+def contents(state: State, here: Bookmark, library: Library) -> None:
     titles = {name: f"{n} · {plain(lesson.title)}" for n, (name, lesson) in enumerate(library.lessons.items(), 1)}
-    st.session_state["lessons-contents"] = place.lesson.name
+    st.session_state["lessons-contents"] = here.lesson.name
     st.sidebar.subheader("Lessons", anchor=False)
     st.sidebar.radio(
         "Lesson", list(titles), format_func=titles.__getitem__, key="lessons-contents", label_visibility="collapsed",
@@ -64,9 +64,9 @@ def contents(state: State, place: Place, library: Library) -> None:
     )  # fmt: skip
 
 
-def heading(state: State, place: Place, library: Library) -> None:
+def heading(state: State, here: Bookmark, library: Library) -> None:
     """The lesson's title, its parts, and the way back and on."""
-    lesson, names = place.lesson, list(library.lessons)
+    lesson, names = here.lesson, list(library.lessons)
     with st.container(horizontal=True, vertical_alignment="center", key="lessons-heading"):
         st.markdown(
             f"**Lesson {names.index(lesson.name) + 1} of {len(names)}** · {plain(lesson.title)}", width="content"
@@ -74,33 +74,33 @@ def heading(state: State, place: Place, library: Library) -> None:
         if len(lesson.parts) > 1:
             titles, key = (
                 {n: f"{n} · {plain(part.title)}" for n, part in enumerate(lesson.parts, 1)},
-                f"parts-{place.key}",
+                f"parts-{here.key}",
             )
-            st.session_state[key] = place.number
+            st.session_state[key] = here.number
             st.segmented_control(
                 "Part", list(titles), format_func=titles.__getitem__, key=key, required=True,
-                label_visibility="collapsed", on_change=lambda: _go(state, lesson.name, st.session_state[key]),
+                label_visibility="collapsed", on_change=lambda: _go(state, lesson.name, widget_value(key)),
             )  # fmt: skip
         with st.container(horizontal=True, horizontal_alignment="right", key="lessons-steps"):
             for step, words in ((-1, "‹ Previous"), (1, "Next ›")):
-                step_button(state, place, library, step, words, key=f"lessons-step{step}", type="tertiary")
+                step_button(state, here, library, step, words, key=f"lessons-step{step}", type="tertiary")
 
 
-def start_at_top(place: Place) -> None:
+def start_at_top(here: Bookmark) -> None:
     """The script runs again only when its text changes, which is when another part opens."""
-    script = f"/* {place.key} */ document.querySelector('[data-testid=stMain]').scrollTo(0, 0)"
+    script = f"/* {here.key} */ document.querySelector('.st-key-lessons-page')?.scrollIntoView()"
     st.html(f"<script>{script}</script>", unsafe_allow_javascript=True)
 
 
-def step_button(state: State, place: Place, library: Library, step: int, words: str, **look: Any) -> None:
+def step_button(state: State, here: Bookmark, library: Library, step: int, words: str, **look: Any) -> None:
     """To the part before or after this one, which may be in another lesson. `words` may hold its {title}."""
     route = [(lesson, n) for lesson in library.lessons.values() for n in range(1, len(lesson.parts) + 1)]
-    at = route.index((place.lesson, place.number)) + step
+    at = route.index((here.lesson, here.number)) + step
     if not 0 <= at < len(route):
         st.button(words.replace(": {title}", ""), disabled=True, **look)
         return
     lesson, number = route[at]
-    title = lesson.parts[number - 1].title if lesson is place.lesson else lesson.title
+    title = lesson.parts[number - 1].title if lesson is here.lesson else lesson.title
     st.button(words.format(title=plain(title)), on_click=_go, args=(state, lesson.name, number), **look)
 
 
