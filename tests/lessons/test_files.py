@@ -16,6 +16,8 @@ from sgdlab.lessons.lesson import KINDS
 from sgdlab.studies.comparison import compare
 from sgdlab.ui.lessons.task import LessonTask
 
+BUILT_IN = len(library().lessons)
+
 
 def test_the_example_in_the_manual_runs_and_can_be_overturned(example):
     part = read_lesson("cosine", example.encode()).parts[0]
@@ -33,11 +35,19 @@ def test_the_manual_lists_every_lesson_and_kind():
 def test_new_edited_and_removed_files_show_at_once(folder, example):
     file = folder / "01-cosine.toml"
     file.write_text(example, "utf-8")
-    assert list(library().lessons)[14:] == ["cosine"]
+    assert list(library().lessons)[BUILT_IN:] == ["cosine"]
     file.write_text(example.replace("Cosine steps", "Fading steps"), "utf-8")
     assert library().lessons["cosine"].title == "Fading steps"
     file.unlink()
-    assert len(library().lessons) == 14
+    assert len(library().lessons) == BUILT_IN
+
+
+def test_a_lesson_joins_its_chapter_and_replaces_its_namesake(folder, example):
+    (folder / "cosine.toml").write_text(f'chapter = "Gradient descent"\n{example}', "utf-8")
+    (folder / "gradient.toml").write_text(example, "utf-8")
+    found = library()
+    assert list(found.lessons)[:4] == ["step-size", "conditioning", "cosine", "crossover"] and not found.faults
+    assert [(one.name, one.title) for one in found.chapters["More lessons"]] == [("gradient", "Cosine steps")]
 
 
 def test_a_file_from_a_windows_editor_is_the_same_lesson(example):
@@ -82,7 +92,7 @@ def test_a_faulty_file_is_named_and_breaks_nothing_else(folder, example, old, ne
     (folder / "good.toml").write_text(example, "utf-8")
     lessons, (fault,) = library()
     assert fault.startswith("bad.toml: ") and message in fault and str(folder) not in fault
-    assert list(lessons)[14:] == ["good"]
+    assert list(lessons)[BUILT_IN:] == ["good"]
 
 
 def second_control(text):
@@ -139,6 +149,7 @@ def test_a_method_may_have_any_name(example):
 
 def test_faults_of_the_folder_hold_no_path(folder, example, monkeypatch):
     (folder / "folder.toml").mkdir()
+    (folder / "1-momentum.toml").write_text(example, "utf-8")
     (folder / "momentum.toml").write_text(example, "utf-8")
     (folder / "notepad.toml.txt").write_text(example, "utf-8")
     (folder / "wide.toml").write_text(example, "utf-16")
@@ -154,7 +165,7 @@ def test_the_number_of_files_is_limited(folder, example):
     for number in range(101):
         (folder / f"lesson{number}.toml").write_text(example, "utf-8")
     lessons, (fault,) = library()
-    assert len(lessons) == 114 and "first 100" in fault
+    assert len(lessons) == BUILT_IN + 100 and "first 100" in fault
 
 
 VALUES = [

@@ -9,6 +9,10 @@ from sgdlab.lessons import library
 from sgdlab.settings import Method
 
 
+def title(lesson):
+    return library().lessons[lesson].parts[0].question
+
+
 def words(app):
     """With the verdict asked for."""
     for button in app.button:
@@ -96,8 +100,12 @@ def test_a_student_predicts_drags_and_moves_on(visit):
     expect(page.locator(".st-key-lessons-mark")).to_contain_text("the runs say “SGD”", timeout=30_000)
     assert "lesson_first=0.95" in page.url and main.evaluate("main => main.scrollTop") > 0
     expect(visit(page.url[page.url.index("/lessons") :], charts=2).locator(".lab-scrub b")).to_have_text("0.95")
-    page.get_by_role("button", name="Next: When to stop").click()
-    expect(page.get_by_role("heading", name="When does more optimising")).to_be_in_viewport(timeout=30_000)
+    page.get_by_role("button", name="Next: The noise floor").click()
+    expect(page.get_by_role("heading", name=title("noise-floor"))).to_be_in_viewport(timeout=30_000)
+    page.get_by_text("Gradient descent", exact=True).first.click()
+    page.get_by_text("3 · Conditioning").click()
+    expect(page.get_by_role("heading", name=title("conditioning"))).to_be_in_viewport(timeout=30_000)
+    expect(page.get_by_text("5 · The noise floor")).to_be_hidden()
 
 
 def test_the_axis_follows_a_slider_of_epochs(visit):

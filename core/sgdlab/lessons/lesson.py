@@ -135,5 +135,6 @@ class LessonPart:
 class Lesson:
     name: str  # in links
     title: str
+    chapter: str
     parts: tuple[LessonPart, ...]
     slips: tuple[str, ...] = ()  # of a version 1 file, which opens in spite of them

@@ -19,25 +19,35 @@ class Library(NamedTuple):
     faults: list[str]  # a sentence for each file that was left out; none holds a path
 
     @property
+    def chapters(self) -> dict[str, list[Lesson]]:
+        chapters: dict[str, list[Lesson]] = {}
+        for lesson in self.lessons.values():
+            chapters.setdefault(lesson.chapter, []).append(lesson)
+        return chapters
+
+    @property
     def slips(self) -> list[str]:
         """What is amiss in the files that open all the same."""
         return [f"{name}: {slip}" for name, lesson in self.lessons.items() for slip in lesson.slips]
 
 
 def library() -> Library:
-    found = Library({}, [])
-    _add_folder(found, BUILT_IN)
+    """A teacher's lesson replaces the built-in one of its name, so no later release can push it out."""
+    found = _read_folder(BUILT_IN)
     if folder := os.environ.get("SGDLAB_LESSONS"):
-        _add_folder(found, Path(folder))
-    return found
+        own = _read_folder(Path(folder))
+        kept = {name: lesson for name, lesson in found.lessons.items() if name not in own.lessons}
+        found = Library(kept | own.lessons, found.faults + own.faults)
+    return Library({lesson.name: lesson for chapter in found.chapters.values() for lesson in chapter}, found.faults)
 
 
-def _add_folder(found: Library, folder: Path) -> None:
+def _read_folder(folder: Path) -> Library:
+    found = Library({}, [])
     try:
         files = sorted(file for file in folder.iterdir() if re.fullmatch(r"(?i)[^.].*\.toml(\.txt)?", file.name))
     except OSError as error:
         found.faults.append(f"The folder that SGDLAB_LESSONS names cannot be read: {error.strerror}.")
-        return
+        return found
     if len(files) > MOST_FILES:
         found.faults.append(f"The files after the first {MOST_FILES}, which is the most: remove some.")
     for file in files[:MOST_FILES]:
@@ -47,6 +57,7 @@ def _add_folder(found: Library, folder: Path) -> None:
             found.faults.append(f"{_printable(file.name)}: {lesson}")
         else:
             found.lessons[name] = lesson
+    return found
 
 
 def _read(name: str, file: Path) -> Lesson | str:

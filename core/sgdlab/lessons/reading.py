@@ -32,7 +32,7 @@ def read_lesson(name: str, content: bytes) -> Lesson:
         source = content.decode("utf-8-sig")
     except UnicodeDecodeError:
         raise InputError("It is not UTF-8 text: save it as UTF-8.") from None
-    table = _expect(_toml(source), ("title", "part"), ("version",))
+    table = _expect(_toml(source), ("title", "part"), ("version", "chapter"))
     version = table.get("version", 1)
     if type(version) is not int or version not in READABLE:
         raise InputError(f"It has version {brief(version)}, and this SGD Lab reads versions 1 to {VERSION}.")
@@ -43,7 +43,8 @@ def read_lesson(name: str, content: bytes) -> Lesson:
             slips += [f"In part {place}: {slip}" for slip in slips_of_controls(parts[-1])]
     if slips and version > 1:
         raise InputError(slips[0])
-    return Lesson(name, _text(table, "title", 60), tuple(parts), tuple(slips))
+    chapter = _text({"chapter": "More lessons"} | table, "chapter", 40)
+    return Lesson(name, _text(table, "title", 60), chapter, tuple(parts), tuple(slips))
 
 
 def _toml(source: str) -> TomlTable:

@@ -56,12 +56,15 @@ def move_control(state: State, here: Bookmark, which: int, value: Any) -> None:
 
 def contents(state: State, here: Bookmark, library: Library) -> None:
     titles = {name: f"{n} · {plain(lesson.title)}" for n, (name, lesson) in enumerate(library.lessons.items(), 1)}
-    st.session_state["lessons-contents"] = here.lesson.name
     st.sidebar.subheader("Lessons", anchor=False)
-    st.sidebar.radio(
-        "Lesson", list(titles), format_func=titles.__getitem__, key="lessons-contents", label_visibility="collapsed",
-        on_change=lambda: _go(state, st.session_state["lessons-contents"]), width="stretch",
-    )  # fmt: skip
+    for place, (chapter, lessons) in enumerate(library.chapters.items()):
+        key, current = f"lessons-chapter-{place}", chapter == here.lesson.chapter
+        st.session_state[key] = here.lesson.name if current else None
+        st.sidebar.expander(plain(chapter), expanded=current).radio(
+            plain(chapter), [lesson.name for lesson in lessons], index=None, format_func=titles.__getitem__, key=key,
+            label_visibility="collapsed", on_change=lambda key: _go(state, widget_value(key)), args=(key,),
+            width="stretch",
+        )  # fmt: skip
 
 
 def heading(state: State, here: Bookmark, library: Library) -> None:
