@@ -5,11 +5,11 @@ from sklearn.datasets import load_diabetes
 from sklearn.preprocessing import scale
 
 from sgdlab.data.files import read_table
+from sgdlab.jobs.cache import Cache
 from sgdlab.present.charts import data as charts
 from sgdlab.settings import ProblemSettings
 from sgdlab.studies import diagnosis as findings
 from sgdlab.studies.diagnosis import DiagnosisTask
-from sgdlab.ui.cache import Cache
 
 FIGURES = [draw for name, draw in vars(charts).items() if name.endswith("_figure")]
 

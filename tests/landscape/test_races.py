@@ -6,12 +6,12 @@ import pytest
 import sgdlab
 from sgdlab import InputError, landscape
 from sgdlab.interrupts import watched_by
+from sgdlab.jobs.cache import Cache
 from sgdlab.landscape.task import PlaneTask
 from sgdlab.settings import SETTINGS, Experiment
 from sgdlab.settings.landscape import RACERS, LandscapeSettings
 from sgdlab.settings.links import from_query, to_query
 from sgdlab.studies.comparison import ComparisonTask
-from sgdlab.ui.cache import Cache
 
 HIMMELBLAU_MINIMA = [(-3.779310, -3.283186), (-2.805118, 3.131312), (3, 2), (3.584428, -1.848126)]
 

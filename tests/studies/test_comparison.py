@@ -3,10 +3,10 @@ import pytest
 
 import sgdlab
 from sgdlab import Experiment, Method, Pin
+from sgdlab.jobs.cache import Cache
 from sgdlab.present import report
 from sgdlab.settings import OPENING
 from sgdlab.studies.comparison import ComparisonTask
-from sgdlab.ui.cache import Cache
 
 
 def finished(experiment, cache):

@@ -4,8 +4,9 @@ import pytest
 import sgdlab
 from sgdlab import Method
 from sgdlab.engine.plan import Plan
+from sgdlab.jobs.tasks import run_for
 from sgdlab.settings import RunSettings
-from sgdlab.studies.repeats import RepeatTask, spread
+from sgdlab.studies.repeats import RepeatSolver, spread
 
 
 @pytest.fixture(scope="module")
@@ -49,12 +50,12 @@ def test_the_tail_after_the_switch_falls_as_one_over_t(problem):
 
 
 def test_a_task_can_be_watched_and_ends_with_the_same_run(problem):
-    task = RepeatTask(Plan(problem, Method(), RunSettings(epochs=3000)))
-    task.advance(seconds=0)
+    task = RepeatSolver(Plan(problem, Method(), RunSettings(epochs=3000)))
+    run_for(task.steps(), seconds=0)
     partial = task.result().runs[0]
     assert partial.status == "running"
     assert 0 < task.progress() < 1
-    task.advance()
+    run_for(task.steps())
     whole = sgdlab.solve(problem, epochs=3000)
     np.testing.assert_array_equal(task.result().runs[0].estimates, whole.estimates)
     np.testing.assert_array_equal(partial.estimates, whole.estimates[: len(partial.estimates)])

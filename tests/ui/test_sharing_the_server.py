@@ -5,9 +5,9 @@ import pytest
 
 from sgdlab import InputError
 from sgdlab.engine.solver import Solver
+from sgdlab.jobs.cache import Cache
 from sgdlab.settings import OPENING
 from sgdlab.studies.comparison import ComparisonTask
-from sgdlab.ui.cache import Cache
 from sgdlab.ui.limits import Limits
 from sgdlab.ui.waiting import Floor, Line
 

@@ -2,10 +2,10 @@
 
 from sgdlab.data.simulated import HOLDOUT_ROWS
 from sgdlab.data.source import make_dataset
-from sgdlab.jobs.tasks import Remember, forget
+from sgdlab.jobs.cache import NO_CACHE, Cache
 from sgdlab.lazy import lazy
 from sgdlab.problems.problem import Problem
-from sgdlab.problems.registry import ModelSettings
+from sgdlab.problems.registry import MODELS, ModelSettings
 from sgdlab.settings import ProblemSettings
 lazy from sgdlab.data.table import Table
 
@@ -17,20 +17,25 @@ class Source:
     """Knows a problem's size before drawing it, so a request can be refused or queued without taking the memory."""
 
     def __init__(
-        self, settings: ProblemSettings, seed: int, table: Table | None = None, remember: Remember = forget
+        self, settings: ProblemSettings, seed: int, table: Table | None = None, cache: Cache = NO_CACHE
     ) -> None:
-        self.settings, self.seed, self.table, self._remember = settings, seed, table, remember
+        self.settings, self.seed, self.table, self._cache = settings, seed, table, cache
         self._objective = {name: getattr(settings, name) for name in OBJECTIVE}
         rows = tuple(value for name, value in vars(settings).items() if name not in OBJECTIVE)
         seeded = settings.dataset == "simulated" or settings.holdout
         digest = table.digest if table and settings.dataset == "file" else None
-        #: The data's part, then the objective's. It holds the digest of the table in hand, so a link alone never finds an upload.
+        #: The data's part, then the objective's. With the digest of the table in hand, a link never finds an upload.
         self.key = ((rows, seed if seeded else None, digest), tuple(self._objective.values()))
 
     @property
     def shape(self) -> tuple[int, int]:
         sized = self.settings if self.settings.dataset == "simulated" else self.problem
         return sized.n, sized.d
+
+    @property
+    def quadratic(self) -> bool:
+        loss = MODELS[self.settings.model].filled(vars(self.settings))
+        return loss.least_curvature == loss.most_curvature
 
     @property
     def nbytes(self) -> int:
@@ -40,9 +45,9 @@ class Source:
 
     @lazy
     def problem(self) -> Problem:
-        settings, remember = self.settings, self._remember
-        data = remember(self.key[:1], lambda: make_dataset(settings, self.seed, self.table), lambda data: data.nbytes)
-        return remember(
+        settings, cache = self.settings, self._cache
+        data = cache(self.key[:1], lambda: make_dataset(settings, self.seed, self.table), lambda data: data.nbytes)
+        return cache(
             self.key,
             lambda: Problem(data, settings.model, **self._objective),
             lambda p: 8 * (3 * p.n + min(p.n, p.d) * p.d),

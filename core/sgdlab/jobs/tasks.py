@@ -1,45 +1,93 @@
-"""Long work as a task: it only moves while someone calls `advance`, so work that nobody waits for stops by itself."""
+"""Long work as a generator: it moves only while someone advances it, so work that nobody waits for stops by itself."""
 
+import collections
+import contextlib
 import functools
 import math
 import os
-from collections.abc import Callable, Hashable
+import threading
+import time
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from typing import Any, Protocol, TypeVar
+from contextvars import ContextVar
 
-T = TypeVar("T")
-CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+from sgdlab.jobs.cache import NO_CACHE as forget  # noqa: F401
+from sgdlab.jobs.cache import Cache as Remember  # noqa: F401
+
+CORES = os.process_cpu_count() or 1
+#: Work that yields wherever it can be paused. What it yields is ignored.
+type Steps = Iterator[object]
+_SLICE = 0.1  # seconds for which threads work, or a lock is awaited, between two yields
+_turn = ContextVar("deadline and threads", default=(math.inf, 1))
 
 
-class Task(Protocol):
-    @property
-    def done(self) -> bool: ...
+class Task:
+    """Wraps the generator `steps`. Several users may advance one task, and another generator may `yield from` it.
+
+    An exception ends a generator, so the next advance calls `steps` anew. Keep results on the task or in the cache,
+    and skip those that are there.
+    """
+
+    def __init__(self, work: float = 0.0, nbytes: int = 0) -> None:
+        """Estimates of the whole job, in the units of `run_work`, and of the memory that it takes."""
+        self.work, self.nbytes = work, nbytes
+        self._running: Steps | None = None
+        self._stepping, self._ended = threading.Lock(), False
+
+    def steps(self) -> Steps:
+        raise NotImplementedError
 
     @property
     def progress(self) -> float:
-        """From 0 to 1."""
+        """From 0 to 1, which it reaches exactly when the result is whole."""
+        return float(self._ended)
 
     @property
-    def work(self) -> float:
-        """An estimate of the whole job, in the units of `run_work`."""
-
-    @property
-    def nbytes(self) -> int:
-        """An estimate of the memory that the results take."""
+    def done(self) -> bool:
+        return self.progress == 1
 
     def advance(self, seconds: float = math.inf, threads: int = CORES) -> None:
-        """Work for about this long."""
+        run_for(self, seconds, threads)
+
+    def __iter__(self) -> Steps:
+        while not self._ended:
+            if self._stepping.acquire(timeout=_SLICE):
+                try:
+                    running, self._running = self._running or iter(() if self._ended else self.steps()), None
+                    next(running)
+                    self._running = running
+                except StopIteration:
+                    self._ended = True
+                    return
+                finally:
+                    self._stepping.release()
+            yield None
 
 
-class Remember(Protocol):
-    """A cache. A key that extends another key's tuple holds something that depends on it."""
+def run_for(steps: Iterable[object], seconds: float = math.inf, threads: int = CORES) -> bool:
+    """Take one step, and more until the time is up. Returns whether they ended."""
+    deadline = time.perf_counter() + seconds
+    with _turn.set((deadline, threads)):
+        return all(time.perf_counter() < deadline for _ in steps)
 
-    def __call__(self, key: tuple[Hashable, ...], make: Callable[[], T], nbytes: Callable[[T], int]) -> T: ...
 
+def side_by_side(jobs: Iterable[Iterable[object]]) -> Steps:
+    """Run the jobs in order, as many at once as the caller of `advance` gave threads."""
+    waiting = collections.deque(map(iter, jobs))
 
-def forget[T](key: tuple[Hashable, ...], make: Callable[[], T], nbytes: Callable[[T], int]) -> T:
-    """The cache that keeps nothing."""
-    return make()
+    def work(until: float) -> None:
+        while True:
+            try:
+                job = waiting.popleft()
+            except IndexError:
+                return
+            if not run_for(job, until - time.perf_counter(), threads=1):
+                return waiting.appendleft(job)
+
+    while waiting:
+        deadline, threads = _turn.get()
+        on_threads(functools.partial(work, min(deadline, time.perf_counter() + _SLICE)), min(threads, len(waiting)))
+        yield
 
 
 def run_work(n: int, d: int, epochs: float, points: int) -> float:
@@ -52,13 +100,12 @@ def problem_work(n: int, d: int) -> float:
     return n * d * (60 + min(n, d) / 2)
 
 
-def on_threads(job: Callable[[], Any], threads: int) -> None:
+def on_threads(job: Callable[[], object], threads: int) -> None:
     """Run `job` on this many threads at once, the calling one among them, and wait for all."""
-    others = [_pool().submit(job) for _ in range(threads - 1)]
-    job()
-    for other in others:
-        if not other.cancel():
-            other.result()
+    with contextlib.ExitStack() as ending:
+        for _ in range(threads - 1):
+            ending.callback(lambda other: other.cancel() or other.result(), _pool().submit(job))
+        job()
 
 
 @functools.cache

@@ -2,15 +2,14 @@
 
 import contextlib
 import functools
-import math
 import threading
-import time
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import Any
 
 from sgdlab.errors import InputError
 from sgdlab.interrupts import interruptible
-from sgdlab.jobs.tasks import CORES, Remember, forget, problem_work, run_work
+from sgdlab.jobs.cache import NO_CACHE, Cache
+from sgdlab.jobs.tasks import Steps, Task, problem_work, run_work
 from sgdlab.landscape.races import Race, runner
 from sgdlab.landscape.starts import SEARCH_STEPS, Survey, search, survey_of
 from sgdlab.landscape.surfaces.surface import Surface
@@ -18,21 +17,18 @@ from sgdlab.lazy import lazy
 from sgdlab.settings import Experiment
 from sgdlab.settings.landscape import LandscapeSettings
 from sgdlab.studies.comparison import Comparison, ComparisonTask
+lazy from sgdlab.data.table import Table
 
-if TYPE_CHECKING:
-    from sgdlab.data.table import Table
-
-T = TypeVar("T")
 _OPERATION_WORK = 200  # one operation of a formula, in the units of `run_work`
 _TRIALS = 12  # a usual line search's
 _HEIGHTS = 3000  # points of a path and its average that are lifted on to a surface in relief
 
 
-class RaceTask:
-    """Each path and each search is remembered on its own, so a new start repeats no multi-start."""
+class RaceTask(Task):
+    """Each path and each search is cached on its own, so a new start repeats no multi-start."""
 
-    def __init__(self, settings: LandscapeSettings, surface: Surface, seed: int, remember: Remember = forget) -> None:
-        self.settings, self.surface, self._remember = settings, surface, remember
+    def __init__(self, settings: LandscapeSettings, surface: Surface, seed: int, cache: Cache = NO_CACHE) -> None:
+        self.settings, self.surface, self._cache = settings, surface, cache
         run, starts = runner(settings, surface, seed), settings.starts or 0
         key = (surface.formula, surface.window, surface.step, settings.goal, seed)
         walking = settings.replace(starts=None, curve="value", three_d=False, inspect=1)
@@ -43,23 +39,16 @@ class RaceTask:
         ]
         self._results: list[Any] = []
         evaluations = settings.race_steps * (len(settings.racers) + 2 * _TRIALS) + starts * SEARCH_STEPS * _TRIALS
-        self.work = float(evaluations * (surface.slope.length + 20) * _OPERATION_WORK)
-        self.nbytes = path_bytes * len(settings.racers)
+        super().__init__(evaluations * (surface.slope.length + 20) * _OPERATION_WORK, path_bytes * len(settings.racers))
 
     @property
     def progress(self) -> float:
         return len(self._results) / len(self._jobs)
 
-    @property
-    def done(self) -> bool:
-        return self.progress == 1
-
-    def advance(self, seconds: float = math.inf, threads: int = CORES) -> None:
-        deadline = time.perf_counter() + seconds
+    def steps(self) -> Steps:
         for key, job, nbytes in self._jobs[len(self._results) :]:
-            self._results.append(self._remember((key,), job, lambda _, size=nbytes: size))  # type: ignore[misc]
-            if time.perf_counter() > deadline:
-                return
+            self._results.append(self._cache((key,), job, lambda _, size=nbytes: size))  # type: ignore[misc]
+            yield
 
     def result(self) -> tuple[Race | None, Survey | None]:
         """Each once it is whole. The race comes first, so it can be shown while the searches go on."""
@@ -69,10 +58,10 @@ class RaceTask:
         return Race(self.settings, self.surface, paths) if len(paths) == count else None, survey
 
 
-class PlaneTask[T]:
+class PlaneTask[T](Task):
     """An experiment's runs, then `draw` of them. That visits every row too, so it must be counted and queued.
 
-    `draw` keeps its costly parts in `remember`: once anyone has drawn these settings, the task is done at once.
+    `draw` keeps its costly parts in `cache`: once anyone has drawn these settings, the task is done at once.
     """
 
     def __init__(
@@ -81,32 +70,27 @@ class PlaneTask[T]:
         settings: LandscapeSettings,
         draw: Callable[[Comparison], T],
         table: Table | None = None,
-        remember: Remember = forget,
+        cache: Cache = NO_CACHE,
     ) -> None:
-        self._runs, self._draw = ComparisonTask(experiment, table, remember), draw
+        self._runs, self._draw = ComparisonTask(experiment, table, cache), draw
         source = self._runs.source
-        self._drawn = remember((*source.key, ("drawn", experiment, settings)), threading.Event, lambda _: 0)
+        self._drawn = cache((*source.key, ("drawn", experiment, settings)), threading.Event, lambda _: 0)
         n, d = source.shape
-        heights = _HEIGHTS * n if settings.three_d and experiment.problem.model == "logistic" else 0
+        heights = _HEIGHTS * n if settings.three_d and not source.quadratic else 0
         gradients = 2 * run_work(n, d, 0, self._runs.points)
-        self.work = self._runs.work + problem_work(n, d) + len(experiment.compared) * (gradients + 3 * heights)
-        self.nbytes = self._runs.nbytes
+        drawing = problem_work(n, d) + len(experiment.compared) * (gradients + 3 * heights)
+        super().__init__(self._runs.work + drawing, self._runs.nbytes)
 
     @property
     def progress(self) -> float:
         runs = self._runs.progress
         return runs if self._drawn.is_set() else runs * self._runs.work / self.work
 
-    @property
-    def done(self) -> bool:
-        return self.progress == 1
-
-    def advance(self, seconds: float = math.inf, threads: int = CORES) -> None:
-        self._runs.advance(seconds, threads)
-        if self._runs.done:
-            with interruptible(), contextlib.suppress(InputError):  # asking for the drawing raises it again
-                _ = self.drawing
-            self._drawn.set()
+    def steps(self) -> Steps:
+        yield from self._runs
+        with interruptible(), contextlib.suppress(InputError):  # asking for the drawing raises it again
+            _ = self.drawing
+        self._drawn.set()
 
     @lazy
     def drawing(self) -> T:

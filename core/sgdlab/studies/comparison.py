@@ -1,25 +1,22 @@
 """An experiment, run: its current and pinned methods on one problem, with theory if it is asked for."""
 
-import math
 import threading
-import time
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from sgdlab import theory
 from sgdlab.engine.plan import POINTS, Plan
 from sgdlab.engine.status import Status
 from sgdlab.errors import InputError
 from sgdlab.interrupts import interruptible
+from sgdlab.jobs.cache import NO_CACHE, Cache
 from sgdlab.jobs.source import Source
-from sgdlab.jobs.tasks import CORES, Remember, forget, problem_work, run_work
+from sgdlab.jobs.tasks import CORES, Steps, Task, problem_work, run_work
 from sgdlab.problems.metrics import measure
 from sgdlab.problems.problem import Problem
 from sgdlab.settings import Experiment, Method, ViewSettings
-from sgdlab.studies.repeats import Repeats, RepeatTask, Wanted, distinct_seeds
-
-if TYPE_CHECKING:
-    from sgdlab.data.table import Table
+from sgdlab.studies.repeats import Repeats, RepeatSolver, Wanted, distinct_seeds
+lazy from sgdlab.data.table import Table
 
 
 class Outcome(NamedTuple):
@@ -75,43 +72,43 @@ def shown(view: ViewSettings) -> ViewSettings:
     return view.replace(left=left, right=right, summary="mean")
 
 
-class _ExactCurve:
-    """The exact expectation in progress. It ends as the curve, or as the reason that there is none."""
+class _ExactCurve(Task):
+    """It ends as the exact expectation, or as the reason that there is none."""
 
     def __init__(self, problem: Problem, experiment: Experiment, points: int) -> None:
-        self._stages = theory.expected_in_stages(problem, experiment.method, experiment.run.epochs, points)
-        self._lock = threading.Lock()
-        self.outcome: theory.Expectation | str | None = None
+        super().__init__()
+        self._asked = problem, experiment.method, experiment.run.epochs, points
+        self.result: theory.Expectation | str | None = None
 
-    def advance(self) -> None:
-        with self._lock:
-            try:
-                self.outcome = self.outcome or next(self._stages)
-            except InputError as error:
-                self.outcome = str(error)
+    def steps(self) -> Steps:
+        try:
+            for self.result in theory.expected_in_stages(*self._asked):  # noqa: B020
+                yield
+        except InputError as error:
+            self.result = str(error)
 
 
-class ComparisonTask:
-    """Each piece is looked up in `remember` on its own, so changing one method redoes nothing else."""
+class ComparisonTask(Task):
+    """Each piece is looked up in `cache` on its own, so changing one method redoes nothing else."""
 
-    def __init__(self, experiment: Experiment, table: Table | None = None, remember: Remember = forget) -> None:
-        self.experiment, self._remember, self.view = experiment, remember, shown(experiment.view)
+    def __init__(self, experiment: Experiment, table: Table | None = None, cache: Cache = NO_CACHE) -> None:
+        self.experiment, self._cache, self.view = experiment, cache, shown(experiment.view)
         run = experiment.run
-        self.source = source = Source(experiment.problem, run.seed, table, remember)
+        self.source = source = Source(experiment.problem, run.seed, table, cache)
         n, d = source.shape
         self.points = points_for(n, d, run.repeats)
         self._methods = list(dict.fromkeys(pin.method for pin in experiment.compared))
         seeds = sum(distinct_seeds(method, run) for method in self._methods)
-        self.work = problem_work(n, d) + seeds * run_work(n, d, run.epochs, self.points)
-        self.nbytes = source.nbytes + sum(map(self._run_bytes, self._methods))
-        self._solved = remember((*source.key, "solved"), threading.Event, lambda _: 0)
-        self._tasks: dict[Method, RepeatTask | str] = {}
+        work = problem_work(n, d) + seeds * run_work(n, d, run.epochs, self.points)
+        if self.view.theory and source.quadratic:
+            work += min(theory.MOST_WORK, run.epochs * n * d**4 / 4) / 2
+        super().__init__(work, source.nbytes + sum(map(self._run_bytes, self._methods)))
+        self._solved = cache((*source.key, "solved"), threading.Event, lambda _: 0)
+        self._solvers: dict[Method, RepeatSolver | str] = {}
         self._wanted: Wanted = ()
         self._unmeasurable: dict[str, str] = {}
         self._bounds: list[theory.Bound] = []
         self._exact: _ExactCurve | None = None
-        if self.view.theory and experiment.problem.model == "ridge" and experiment.method.algorithm == "sgd":
-            self.work += min(theory.MOST_WORK, run.epochs * n * d**4 / 4) / 2
 
     @property
     def problem(self) -> Problem:
@@ -119,39 +116,31 @@ class ComparisonTask:
 
     @property
     def progress(self) -> float:
-        if not self._tasks and self._solved.is_set():
+        if not self._solvers and self._solved.is_set():
             self._set_up()  # now a mere look in the cache, so finished work never waits in line
-        running = [task.progress(self._wanted) for task in self._tasks.values() if isinstance(task, RepeatTask)]
-        running += [float(self._exact.outcome is not None)] if self._exact else []
-        return sum(running) / len(running) if running else float(bool(self._tasks))
+        running = [one.progress(self._wanted) for one in self._solvers.values() if isinstance(one, RepeatSolver)]
+        running += [self._exact.progress] if self._exact else []
+        return sum(running) / len(running) if running else float(bool(self._solvers))
 
-    @property
-    def done(self) -> bool:
-        return self.progress == 1
-
-    def advance(self, seconds: float = math.inf, threads: int = CORES) -> None:
-        deadline = time.perf_counter() + seconds
-        if not self._tasks:
+    def steps(self) -> Steps:
+        if not self._solvers:
             self._set_up()
-        for task in self._tasks.values():
-            if isinstance(task, RepeatTask) and task.progress(self._wanted) < 1:
-                task.advance(deadline - time.perf_counter(), threads, self._wanted)
-                if time.perf_counter() > deadline:
-                    return
-        while self._exact is not None and self._exact.outcome is None and time.perf_counter() < deadline:
-            self._exact.advance()
+        for solver in self._solvers.values():
+            if isinstance(solver, RepeatSolver):
+                yield from solver.steps(self._wanted)
+        yield from self._exact or ()
 
     def result(self) -> Comparison:
         """All that is ready so far."""
-        if not self._tasks:
+        if not self._solvers:
             self._set_up()
         outcomes = [
-            Outcome(label, pin.method, None, task)
-            if isinstance(task := self._tasks[pin.method], str)
-            else Outcome(label, pin.method, task.result(self._wanted))
+            Outcome(label, pin.method, None, solver)
+            if isinstance(solver := self._solvers[pin.method], str)
+            else Outcome(label, pin.method, solver.result(self._wanted))
             for label, pin in zip(self.experiment.labels, self.experiment.compared, strict=True)
         ]
-        exact = self._exact.outcome if self._exact else None
+        exact = self._exact.result if self._exact else None
         return Comparison(self.experiment, self.problem, outcomes, self.view, self._unmeasurable, self._bounds, exact)
 
     def _set_up(self) -> None:
@@ -164,13 +153,13 @@ class ComparisonTask:
         self._solved.set()
         kinds = (False, True) if view.raw or view.theory else (False,)
         self._wanted = [(metric, raw) for metric in metrics if metric not in self._unmeasurable for raw in kinds]
-        self._tasks = {method: self._task_for(method) for method in self._methods}
-        if view.theory and "gap" not in self._unmeasurable and not isinstance(self._tasks[self._methods[0]], str):
+        self._solvers = {method: self._solver_for(method) for method in self._methods}
+        if view.theory and "gap" not in self._unmeasurable and not isinstance(self._solvers[self._methods[0]], str):
             self._bounds = theory.bounds(self.problem, self.experiment.method, run.epochs)
-            self._exact = self._remember(
+            self._exact = self._cache(
                 (*self.source.key, ("exact", self.experiment.method, run.epochs, self.points)),
                 lambda: _ExactCurve(self.problem, self.experiment, self.points),
-                lambda _: 32 * self.points + (6 * min(self.problem.d, 50) ** 4 if self.problem.model == "ridge" else 0),
+                lambda _: 32 * self.points + (6 * min(self.problem.d, 50) ** 4 if self.problem.quadratic else 0),
             )
 
     def _why_not(self, metric: str) -> str:
@@ -183,18 +172,16 @@ class ComparisonTask:
                 return str(error)
             return ""
 
-        return self._remember((*self.source.key, metric), attempt, lambda _: 0)
+        return self._cache((*self.source.key, metric), attempt, lambda _: 0)
 
-    def _task_for(self, method: Method) -> RepeatTask | str:
-        def start() -> RepeatTask | str:
+    def _solver_for(self, method: Method) -> RepeatSolver | str:
+        def start() -> RepeatSolver | str:
             try:
-                return RepeatTask(Plan(self.problem, method, self.experiment.run, self.points))
+                return RepeatSolver(Plan(self.problem, method, self.experiment.run, self.points))
             except InputError as error:
                 return str(error)
 
-        return self._remember(
-            (*self.source.key, (method, self.experiment.run)), start, lambda _: self._run_bytes(method)
-        )
+        return self._cache((*self.source.key, (method, self.experiment.run)), start, lambda _: self._run_bytes(method))
 
     def _run_bytes(self, method: Method) -> int:
         run, copies = self.experiment.run, 1 if method.average_from is None else 2

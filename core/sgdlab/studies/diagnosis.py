@@ -1,10 +1,9 @@
 """What makes a problem easy or hard, measured on all of its rows and summed up in a bounded size."""
 
 import math
-import time
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -13,14 +12,13 @@ from sgdlab.data.dataset import Dataset
 from sgdlab.data.source import make_dataset
 from sgdlab.errors import InputError
 from sgdlab.interrupts import interruptible
+from sgdlab.jobs.cache import NO_CACHE, Cache
 from sgdlab.jobs.source import Source
-from sgdlab.jobs.tasks import CORES, Remember, forget, problem_work
+from sgdlab.jobs.tasks import Steps, Task, problem_work
 from sgdlab.problems.problem import Problem
 from sgdlab.settings import ProblemSettings
 from sgdlab.wording import brief, number
-
-if TYPE_CHECKING:
-    from sgdlab.data.table import Table
+lazy from sgdlab.data.table import Table
 
 MOST_CORRELATED = 65  # features in the heat map
 _BINS = 40
@@ -56,17 +54,17 @@ class Diagnosis:
     standardising: Standardising
 
 
-class DiagnosisTask:
-    """One finding at a time. The findings are kept in `remember`, and the user's table is not."""
+class DiagnosisTask(Task):
+    """One finding at a time. The findings are kept in `cache`, and the user's table is not."""
 
     def __init__(
-        self, settings: ProblemSettings, seed: int, table: Table | None = None, remember: Remember = forget
+        self, settings: ProblemSettings, seed: int, table: Table | None = None, cache: Cache = NO_CACHE
     ) -> None:
-        self._source = source = Source(settings, seed, table, remember)
+        self._source = source = Source(settings, seed, table, cache)
         n, d = source.shape
-        self.work, self.nbytes = 3 * problem_work(n, d) + d**3 / 2, 2 * source.nbytes + 8 * d**2
+        super().__init__(3 * problem_work(n, d) + d**3 / 2, 2 * source.nbytes + 8 * d**2)
         key = (*source.key, "diagnosis")
-        self._found: dict[str, Any] = remember(key, dict, lambda _: 8 * (d + MOST_CORRELATED**2 + 1000))
+        self._found: dict[str, Any] = cache(key, dict, lambda _: 8 * (d + MOST_CORRELATED**2 + 1000))
         self._stages: dict[str, Callable[[Problem], Any]] = {
             "no_minimiser": _why_no_minimiser,
             "spectrum": lambda problem: _spectrum(problem, at_optimum=not self._found["no_minimiser"]),
@@ -81,18 +79,12 @@ class DiagnosisTask:
     def progress(self) -> float:
         return len(self._found) / len(self._stages)
 
-    @property
-    def done(self) -> bool:
-        return self.progress == 1
-
-    def advance(self, seconds: float = math.inf, threads: int = CORES) -> None:
-        deadline = time.perf_counter() + seconds
+    def steps(self) -> Steps:
         for name, find in self._stages.items():
             if name not in self._found:
                 with interruptible():
                     self._found[name] = find(self._source.problem)
-                if time.perf_counter() > deadline:
-                    return
+                yield
 
     def result(self) -> Diagnosis:
         self.advance()

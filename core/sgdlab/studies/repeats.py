@@ -3,7 +3,6 @@
 import collections
 import math
 import threading
-import time
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
@@ -14,7 +13,8 @@ from sgdlab.engine.plan import POINTS, Plan
 from sgdlab.engine.run import Run, cost_to_stay
 from sgdlab.engine.solver import Solver
 from sgdlab.engine.status import Status
-from sgdlab.jobs.tasks import CORES, on_threads
+from sgdlab.interrupts import interruptible
+from sgdlab.jobs.tasks import CORES, Steps, run_for, side_by_side
 from sgdlab.problems.metrics import floor
 from sgdlab.problems.problem import Problem
 from sgdlab.schema.kinds import Number
@@ -47,9 +47,9 @@ def repeat(
 ) -> Repeats:
     """`solve` with the seeds seed, seed + 1, …, on threads. The problem stays; only the sampler's draws vary."""
     run = RunSettings(epochs=epochs, seed=seed, repeats=repeats, tol_grad=tol_grad, tol_change=tol_change)
-    task = RepeatTask(Plan(problem, Method() if method is None else method, run, points), w0)
-    task.advance(threads=THREADS.check("threads", threads))
-    return task.result()
+    solver = RepeatSolver(Plan(problem, Method() if method is None else method, run, points), w0)
+    run_for(solver.steps(), threads=THREADS.check("threads", threads))
+    return solver.result()
 
 
 def spread(values: Floats, summary: str = "median") -> Spread:
@@ -148,14 +148,14 @@ def distinct_seeds(method: Method, run: RunSettings) -> int:
     return 1 if method.parts.full_batch or method.sampling == "cyclic" else run.repeats
 
 
-class RepeatTask:
-    """The runs in progress. Several threads, and several users, may advance one task."""
+class RepeatSolver:
+    """The runs in progress. Several threads, and several users, may take its steps."""
 
     def __init__(self, plan: Plan, w0: Any = None) -> None:
         self.plan, self.w0, self.seeds = plan, w0, distinct_seeds(plan.method, plan.run)
         self._runs: dict[int, Run] = {}
         self._solvers: dict[int, Solver] = {}
-        self._lock = threading.Lock()
+        self._locks = [threading.Lock() for _ in range(self.seeds)]
         self._result: Repeats | None = None
 
     def progress(self, wanted: Wanted = ()) -> float:
@@ -163,40 +163,39 @@ class RepeatTask:
         ended = sum(1.0 if run.has_measured(wanted) else 0.9 for run in list(self._runs.values()))
         return (ended + 0.9 * sum(solver.progress for solver in list(self._solvers.values()))) / self.seeds
 
-    def advance(self, seconds: float = math.inf, threads: int = CORES, wanted: Wanted = ()) -> None:
-        deadline = time.perf_counter() + seconds
-        with self._lock:
-            waiting = [k for k in range(self.seeds) if k not in self._runs or not self._runs[k].has_measured(wanted)]
-            queue = iter(waiting)
+    def steps(self, wanted: Wanted = ()) -> Steps:
+        return side_by_side(self._seed(k, wanted) for k in range(self.seeds))
 
-            def work() -> None:
-                for k in queue:
-                    if not self._advance_seed(k, deadline, wanted):
-                        return
+    def advance(self, seconds: float, threads: int, wanted: Wanted) -> None:
+        run_for(self.steps(wanted), seconds, threads)
 
-            on_threads(work, min(threads, len(waiting)))
+    def _seed(self, k: int, wanted: Wanted) -> Steps:
+        while k not in self._runs or not self._runs[k].has_measured(wanted):
+            with self._locks[k]:
+                if k not in self._runs:
+                    solver = self._solver(k)
+                    solver.advance()
+                    if solver.done:
+                        self._runs[k] = self._solvers.pop(k).result()
+                if k in self._runs:
+                    with interruptible():
+                        for metric, raw in wanted:
+                            self._runs[k].metric(metric, raw)
+            yield
 
-    def _advance_seed(self, k: int, deadline: float, wanted: Wanted) -> bool:
-        """Whether there is time left."""
-        if k not in self._runs:
-            solver = self._solvers[k] = self._solvers.get(k) or Solver(self.plan, self.plan.run.seed + k, self.w0)
-            while not solver.done:
-                solver.advance()
-                if not solver.done and time.perf_counter() > deadline:
-                    return False
-            self._runs[k] = self._solvers.pop(k).result()
-        for metric, raw in wanted:
-            self._runs[k].metric(metric, raw)
-        return time.perf_counter() < deadline
+    def _solver(self, k: int) -> Solver:
+        if k not in self._solvers:
+            self._solvers[k] = Solver(self.plan, self.plan.run.seed + k, self.w0)
+        return self._solvers[k]
 
     def result(self, wanted: Wanted = ()) -> Repeats:
         """The seeds that are ready; before there is one, the first as far as it has come."""
-        with self._lock:
-            ready = [run for _, run in sorted(self._runs.items()) if run.has_measured(wanted)]
-            if len(ready) == self.seeds:
-                self._result = self._result or Repeats(ready)
-                return self._result
-            first = (
-                self._runs.get(0) or (self._solvers.get(0) or Solver(self.plan, self.plan.run.seed, self.w0)).result()
-            )
-            return Repeats(ready or [first])
+        ready = [run for _, run in sorted(self._runs.copy().items()) if run.has_measured(wanted)]
+        if len(ready) == self.seeds:
+            self._result = self._result or Repeats(ready)
+            return self._result
+        with self._locks[0]:
+            return Repeats(ready or [self._runs.get(0) or self._solver(0).result()])
+
+
+RepeatTask = RepeatSolver
