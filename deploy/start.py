@@ -30,7 +30,6 @@ def main() -> None:
             f"SGD Lab cannot write to {folder}: mount a volume or a tmpfs there that user {os.getuid()} may write."
         )
     prepare(folder)
-    os.environ.setdefault("STREAMLIT_SERVER_MAX_UPLOAD_SIZE", os.environ["SGDLAB_MAX_UPLOAD_MB"])
     from streamlit.web import cli
 
     cli.main(["run", str(Path(__file__).parents[1] / "app.py"), *sys.argv[1:]], prog_name="streamlit")

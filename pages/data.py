@@ -5,35 +5,40 @@ import streamlit as st
 from sgdlab.errors import InputError
 from sgdlab.ui import text
 from sgdlab.ui.data import own_file, results
+from sgdlab.ui.data.form import Form
 from sgdlab.ui.data.sidebar import sidebar
 from sgdlab.ui.state import open_page
 
 state = open_page("Data")
 sidebar(state)
 experiment, missing = state.experiment, own_file.is_missing(state)
-table = state.table if experiment.problem.dataset == "file" and not missing else None
+table = own_file.in_use(state)
 
 about, upload = st.columns([3, 2], gap="medium")
 with upload:
     own_file.drop_zone(state)
-if table:
-    own_file.columns(state, table)
-else:
-    st.empty()  # the charts keep their place, and so do not remount
+choices = st.container() if table else st.empty()  # the charts keep their place, and so do not remount
 
-diagnosis, refusal = None, ""
+diagnosis, refusal = None, None
 try:
     diagnosis = None if missing else results.diagnosis_of(state)
 except InputError as error:
-    refusal = str(error)
+    refusal = error
 data = diagnosis.problem.data if diagnosis else None
 
 with about:
     results.introduction(experiment, data)
     if missing:
         own_file.request(state)
+form = Form(experiment.problem, table, state.update)
+if table:
+    with choices:
+        form.columns()
+        form.reading(refusal)
 if refusal:
     text.error(refusal)
+    with st.container(horizontal=True):
+        form.answers(refusal)
 elif not missing:
     results.diagnostics(experiment, diagnosis)
 results.preview(table, data)

@@ -37,26 +37,61 @@ def test_findings_agree_with_numpy(model):
     assert model == "ridge" or found.targets.counts.tolist() == [(y < 0).sum(), (y > 0).sum()]
 
 
-@pytest.mark.parametrize("standardize", [True, False])
+@pytest.mark.parametrize("standardize", [True, False, None])
 def test_standardising_is_compared_both_ways(standardize):
     X = load_diabetes(scaled=False).data
     found = diagnose(dataset="diabetes", model="ridge", lam=0.1, standardize=standardize)
-    assert [side.kappa for side in found.standardising] == pytest.approx([kappa(X, 0.1), kappa(scale(X), 0.1)])
+    automatic = scale(X)
+    automatic[:, 1] = X[:, 1] - X[:, 1].mean()  # sex is an indicator
+    expected = {False: X - X.mean(axis=0), None: automatic, True: scale(X)}
+    kappas = {choice: side.kappa for choice, side in found.standardising.items()}
+    assert kappas == pytest.approx({choice: kappa(rows, 0.1) for choice, rows in expected.items()})
     assert "divides κ" in findings.on_standardising(found)
+
+
+def test_a_libsvm_file_is_said_to_keep_its_scales():
+    table = read_table(b"1 1:0.5 2:30\n-1 1:0.25\n1 2:70\n-1 1:0.75 2:10\n", "rows.svm")
+    found = diagnose(table, dataset="file", lam=1, intercept=False)
+    assert found.standardising[None].L_max == found.standardising[False].L_max == 70**2 / 4 + 1
+    assert "Automatic keeps the features' own scales" in findings.on_standardising(found)
+
+
+@pytest.mark.parametrize(
+    ("sizes", "words"),
+    [
+        ([1] * 10, "Every row has the same"),
+        ([1] * 9 + [1.05], "within 10% of the mean"),
+        ([1] * 8 + [4, 4], "2 rows set the step for all: their Lᵢ, the largest, is 4× the mean"),
+        ([1] * 9 + [9], "One row sets the step for all: the largest Lᵢ is 9× the mean"),
+    ],
+)
+def test_a_worst_row_is_blamed_only_if_there_is_one(sizes, words):
+    rows = "".join(f"{(-1) ** i} {i % 3 + 1}:{size}\n" for i, size in enumerate(sizes))
+    found = diagnose(read_table(rows.encode(), "rows.svm"), dataset="file", lam=0, intercept=False)
+    assert words in findings.on_worst_row(found)
+
+
+def test_the_class_balance_counts_the_rows_that_the_report_counts():
+    found = diagnose(dataset="breast-cancer", holdout=0.3)
+    training, held_out = charts.targets_figure(found)["data"]
+    assert (training["y"].sum(), held_out["y"].sum()) == (398, 171)
+    assert (training["y"] + held_out["y"]).tolist() == [357, 212]
+    for label in held_out["text"]:
+        assert f"({label.split()[0]} rows)" in " ".join(found.problem.data.report)
 
 
 def test_standardising_simulated_columns():
     found = diagnose(model="ridge", n=100, d=5, column_spread=3, lam=0.1)
     X = found.problem.X
-    assert [side.kappa for side in found.standardising] == pytest.approx([kappa(X, 0.1), kappa(scale(X), 0.1)])
+    assert [side.kappa for side in found.standardising.values()] == pytest.approx([kappa(X, 0.1), kappa(scale(X), 0.1)])
 
 
 def test_a_rare_column_is_named_as_the_cause_of_l_max():
     rows = "".join(f"{i % 7},{int(i == 5)},3,{i % 11}\n" for i in range(1000))
     table = read_table(f"plain,rare,same,y\n{rows}".encode(), "rare.csv")
-    found = diagnose(table, dataset="file", model="ridge", features=("plain", "rare", "same"))
+    found = diagnose(table, dataset="file", model="ridge", features=("plain", "rare", "same"), standardize=True)
     assert "comes from 'rare'" in findings.on_worst_row(found)
-    assert found.standardising.standardised.L_max == pytest.approx(1000, rel=0.01)
+    assert found.standardising[True].L_max == pytest.approx(1000, rel=0.01)
     assert "multiplies κ" in findings.on_standardising(found)
     assert np.isnan(found.correlations).all(axis=0).tolist() == [False, False, True]
 

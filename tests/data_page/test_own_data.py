@@ -7,7 +7,8 @@ from serving import ROOT, settle
 
 from sgdlab.data.files import read_table
 from sgdlab.settings import OPENING, files, links
-from sgdlab.ui.data import own_file, uploader
+from sgdlab.ui.data import upload as uploads
+from sgdlab.ui.data import uploader
 
 SAMPLES = ROOT / "tests" / "exports" / "samples"
 CARS = (SAMPLES / "cars.csv").read_bytes()
@@ -47,7 +48,7 @@ def test_an_upload_is_parsed_once_and_then_let_go(open_app, monkeypatch):
         release(file_id)
         left.append(len(context.uploaded_file_mgr.get_files(context.session_id, [file_id])))
 
-    monkeypatch.setattr(own_file, "read_table", lambda *given: parsed.append(1) or read_table(*given))
+    monkeypatch.setattr(uploads, "read_table", lambda *given: parsed.append(1) or read_table(*given))
     monkeypatch.setattr(uploader, "_release", watched_release)
     state = upload(app := open_app("data"), CARS)
     app.slider("holdout").set_value(0.2).run()
@@ -57,14 +58,60 @@ def test_an_upload_is_parsed_once_and_then_let_go(open_app, monkeypatch):
     assert (parsed, left, state.pins) == ([1], [1, 0], OPENING.pins)
 
 
-@pytest.mark.parametrize("content", [b"", b"\x89PNG\r\n\x1a\n\0\0\0"], ids=len)
+@pytest.mark.parametrize(
+    "content", [b"", b"\x89PNG\r\n\x1a\n\0\0\0", b"a,kind\n1.5,x\n2.5,x\n0.5,x\n", b"Remember the milk.\n"], ids=len
+)
 def test_a_failed_upload_changes_nothing(open_app, content):
     state = upload(app := open_app("data"), CARS)
+    app.selectbox("target").set_value("power").run().multiselect("features").set_value(["mpg"]).run()
     before = (state.experiment, state.table, shown(app))
     upload(app, content, "bad.csv")
-    assert "bad.csv was not opened" in app.error[0].value
+    assert "'bad.csv' is not in use" in app.error[0].value
     assert (state.experiment, state.table, shown(app)) == before
-    assert not app.toggle("intercept").set_value(False).run().error
+    assert not app.button("discard").click().run().error
+    assert (state.experiment, state.table, shown(app)) == before
+
+
+def chosen(state):
+    problem = state.experiment.problem
+    return problem.model, problem.target, problem.features, problem.positive
+
+
+def on_origin(app):
+    app.selectbox("target").set_value("origin").run().selectbox("positive").set_value("Japan").run()
+    return app.multiselect("features").set_value(["power", "mpg"]).run()
+
+
+@pytest.mark.parametrize(
+    ("content", "expected"),
+    [
+        (OTHER, ("logistic", "origin", ("power", "mpg"), "Japan")),
+        (CARS.replace(b"power", b"kw"), ("logistic", "origin", ("mpg",), "Japan")),
+        (b"power,size,y\n1.5,2,3.5\n0.5,4,1\n7,1,2\n", ("ridge", "y", (), "")),
+        (b"power,origin\n1.5,3.5\n0.5,1\n7,2\n", ("ridge", "origin", ("power",), "")),
+    ],
+    ids=["corrected", "a feature renamed", "another table", "another kind of target"],
+)
+def test_choices_stay_while_their_columns_exist(open_app, content, expected):
+    state = upload(app := open_app("data"), CARS)
+    upload(on_origin(app), content, "copy.csv")
+    assert (state.table.name, chosen(state), list(app.error)) == ("copy.csv", expected, [])
+
+
+@pytest.mark.parametrize("page", ["playground", "data"])
+def test_a_file_that_needs_a_choice_is_settled_where_it_was_uploaded(open_app, page):
+    content = b"size,kind\n" + b"".join(b"%d.5,%c\n" % (i % 7, b"abc"[i % 3]) for i in range(30))
+    state = upload(app := open_app(page, dataset="file"), content, "kinds.csv")
+    assert "“Positive class”" in app.error[0].value and state.table is None
+    app.selectbox("new-positive").set_value("b").run()
+    assert (state.table.name, chosen(state), list(app.error)) == ("kinds.csv", ("logistic", "kind", (), "b"), [])
+
+
+def test_the_file_in_use_can_be_mended_on_the_playground(open_app):
+    state = upload(app := open_app("playground", dataset="file"), CARS)
+    state.update(model="logistic", target="origin")
+    assert "3 classes" in app.run().error[0].value
+    assert not app.selectbox("refused-positive").set_value("Japan").run().error
 
 
 def test_a_link_asks_for_its_file_and_keeps_its_settings(open_app):
@@ -89,7 +136,7 @@ def test_a_link_asks_for_its_file_and_keeps_its_settings(open_app):
 def test_a_link_that_names_what_the_file_lacks_says_so(open_app, edit, words):
     upload(app := open_app("data", **LINK | edit), CARS)
     assert words in app.error[0].value
-    assert not app.selectbox("target").set_value("power").run().multiselect("features").set_value([]).run().error
+    assert not app.selectbox("new-target").set_value("power").run().error
 
 
 def test_a_link_can_be_given_up_for_another_file(open_app):
@@ -98,11 +145,20 @@ def test_a_link_can_be_given_up_for_another_file(open_app):
     assert "25 rows of 5 features" in shown(app)
 
 
-def test_going_back_to_an_upload_puts_its_digest_in_the_link(open_app):
+def test_a_link_takes_a_corrected_copy_when_told_to(open_app):
+    state = upload(app := open_app("data", **LINK), OTHER)
+    wanted = chosen(state)
+    app.button("new-answer-0").click().run()
+    assert (state.experiment.problem.digest, chosen(state)) == (read_table(OTHER, "").digest, wanted)
+
+
+def test_going_back_to_an_upload_brings_back_its_digest_and_choices(open_app):
     state = upload(app := open_app("data"), CARS)
+    on_origin(app)
     state.load(OPENING)
     app.run().selectbox("dataset").set_value("file").run()
     assert dict(state.link)["digest"] == LINK["digest"]
+    assert chosen(state) == ("logistic", "origin", ("power", "mpg"), "Japan")
 
 
 def test_one_class_against_the_rest(open_app):

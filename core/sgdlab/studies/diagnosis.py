@@ -22,6 +22,7 @@ lazy from sgdlab.data.table import Table
 
 MOST_CORRELATED = 65  # features in the heat map
 _BINS = 40
+_NOTABLE = 1.2  # a smaller factor is not worth a word
 
 
 class Histogram(NamedTuple):
@@ -37,9 +38,8 @@ class Conditioning(NamedTuple):
     t_star: float
 
 
-class Standardising(NamedTuple):
-    raw: Conditioning
-    standardised: Conditioning
+#: By the value of `standardize`. Simulated data have no automatic choice.
+Standardising = dict[bool | None, Conditioning]
 
 
 @dataclass(frozen=True)
@@ -50,6 +50,7 @@ class Diagnosis:
     correlations: Floats  # of the first features; NaN for a constant one
     smoothness: Histogram  # of the L_i
     targets: Histogram  # for logistic regression, of −1 and +1
+    held_out: Ints  # how many of −1 and +1 were split off from the same rows
     gradient_error: float
     standardising: Standardising
 
@@ -71,6 +72,7 @@ class DiagnosisTask(Task):
             "correlations": lambda problem: _correlations(problem.X[:, :MOST_CORRELATED]),
             "smoothness": lambda problem: _histogram(problem.row_smoothness, may_be_log=True),
             "targets": lambda problem: _histogram(problem.y, 2 if problem.model == "logistic" else _BINS),
+            "held_out": lambda problem: _held_out_classes(problem, settings),
             "gradient_error": Problem.check_gradient,
             "standardising": lambda problem: _standardising(problem, settings, seed, table),
         }
@@ -96,23 +98,40 @@ def feature_names(data: Dataset) -> tuple[str, ...]:
 
 
 def on_standardising(diagnosis: Diagnosis) -> str:
-    raw, standardised = (side.kappa for side in diagnosis.standardising)
-    if math.inf in (raw, standardised):
+    sides = diagnosis.standardising
+    if any(side.kappa == math.inf for side in sides.values()):
         return "Where μ = 0, κ and t* are infinite: raise λ to compare them."
-    factor = max(raw / standardised, standardised / raw)
-    if factor < 1.2:
-        return "Standardising hardly changes κ and t* here."
-    verb = "divides" if standardised < raw else "multiplies"
-    return f"Standardising {verb} κ, and with it t*, by about {number(factor)}."
+    sentence = f"Standardising every feature {_effect(sides[False], sides[True])}."
+    if None not in sides:
+        return sentence
+    if sides[None] == sides[True]:
+        return f"{sentence} Automatic does just that here."
+    if sides[None] == sides[False]:
+        return f"{sentence} Automatic keeps the features' own scales here."
+    spares = "which does not inflate indicators or nearly constant columns"
+    return f"{sentence} Automatic, {spares}, {_effect(sides[False], sides[None])}."
+
+
+def _effect(before: Conditioning, after: Conditioning) -> str:
+    factor = max(before.kappa / after.kappa, after.kappa / before.kappa)
+    if factor < _NOTABLE:
+        return "hardly changes κ and t*"
+    return f"{'divides' if after.kappa < before.kappa else 'multiplies'} κ and t* by about {number(factor)}"
 
 
 def on_worst_row(diagnosis: Diagnosis) -> str:
-    """One row sets L_max, and with it the step for all; often one column sets that row."""
-    problem = diagnosis.problem
-    squares = problem.X[np.argmax(problem.row_smoothness)] ** 2
+    """The worst row sets L_max, and with it the step for all; often one column sets that row."""
+    problem, smoothness = diagnosis.problem, diagnosis.problem.row_smoothness
+    squares = problem.X[np.argmax(smoothness)] ** 2
     if not squares.any():
         return "Every feature is 0 in every row."
-    ratio = problem.L_max / problem.row_smoothness.mean()
+    ratio, worst = problem.L_max / smoothness.mean(), np.count_nonzero(smoothness >= smoothness.max() * (1 - 1e-9))
+    if worst == problem.n:
+        return "Every row has the same Lᵢ, so none holds the step back."
+    if ratio < _NOTABLE:
+        return f"No row holds the step back much: the largest Lᵢ is within {math.ceil(100 * (ratio - 1))}% of the mean."
+    if worst > 1:
+        return f"{worst:,} rows set the step for all: their Lᵢ, the largest, is {number(ratio)}× the mean."
     sentence = f"One row sets the step for all: the largest Lᵢ is {number(ratio)}× the mean"
     if problem.d == 1 or (share := squares.max() / squares.sum()) <= 0.5:
         return sentence + "."
@@ -158,18 +177,35 @@ def _histogram(values: Floats, bins: int = _BINS, may_be_log: bool = False) -> H
     return Histogram(edges, np.histogram(values, edges)[0], log)
 
 
+def _held_out_classes(problem: Problem, settings: ProblemSettings) -> Ints:
+    rows = problem.data.holdout
+    y = rows.y if rows and settings.holdout and problem.model == "logistic" else np.zeros(0)
+    return np.array([np.count_nonzero(y < 0), np.count_nonzero(y > 0)])
+
+
 def _standardising(problem: Problem, settings: ProblemSettings, seed: int, table: Table | None) -> Standardising:
-    if settings.dataset == "simulated":  # these are always used as drawn
-        X = problem.X - problem.X.mean(axis=0)
-        deviations = np.sqrt(np.einsum("ij,ij->j", X, X) / problem.n)
-        X /= np.where(deviations > 0, deviations, 1.0)
-        rows = Dataset(X, problem.y)
-    else:
-        rows = make_dataset(settings.replace(standardize=not is_standardised(settings)), seed, table)
-    other = Problem(rows, problem.model, problem.lam)
-    both = (other, problem) if is_standardised(settings) else (problem, other)
-    return Standardising(*(Conditioning(side.L_max, side.mu, side.kappa, side.t_star) for side in both))
+    def conditioning(choice: bool | None) -> Conditioning:
+        side = problem
+        if choice is not scaling_in_use(settings):
+            if settings.dataset == "simulated":
+                rows = Dataset(_standardised(problem.X), problem.y)
+            else:
+                rows = make_dataset(settings.replace(standardize=choice), seed, table)
+            if not np.array_equal(rows.X, problem.X):
+                side = Problem(rows, problem.model, problem.lam)
+        return Conditioning(side.L_max, side.mu, side.kappa, side.t_star)
+
+    choices = (False, True) if settings.dataset == "simulated" else (False, None, True)
+    return {choice: conditioning(choice) for choice in choices}
 
 
-def is_standardised(settings: ProblemSettings) -> bool:
-    return settings.dataset != "simulated" and settings.standardize is not False
+def _standardised(X: Floats) -> Floats:
+    X = X - X.mean(axis=0)
+    deviations = np.sqrt(np.einsum("ij,ij->j", X, X) / len(X))
+    X /= np.where(deviations > 0, deviations, 1.0)
+    return X
+
+
+def scaling_in_use(settings: ProblemSettings) -> bool | None:
+    """Simulated data are always used as drawn."""
+    return False if settings.dataset == "simulated" else settings.standardize

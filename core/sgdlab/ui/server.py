@@ -14,7 +14,7 @@ from sgdlab.ui.work import FLOOR, carry_on
 @FLOOR.taken()
 def show(page: Any) -> None:
     assets.style()
-    own_file.name_the_file(state := current())
+    own_file.attend(state := current())
     state.next_turn = None
     try:
         page.run()
@@ -26,6 +26,7 @@ def show(page: Any) -> None:
         own_file.drop_zone(state)
     except InputError as error:
         text.error(error)
+        own_file.offer_choices(state)
     close_page()
 
 

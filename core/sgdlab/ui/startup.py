@@ -13,6 +13,8 @@ from threadpoolctl import threadpool_limits
 
 from sgdlab.engine.warm import main_kernels_ready
 from sgdlab.ui import assets
+from sgdlab.ui.data import uploader
+from sgdlab.ui.limits import LIMITS
 
 
 @contextlib.asynccontextmanager
@@ -20,6 +22,7 @@ async def lifespan(_: Any) -> AsyncIterator[None]:
     """Ends before the first page is served, so no main control waits for the compiler."""
     stay_offline()
     assets.prepare()
+    uploader.admit(LIMITS.max_upload_mb)
     with main_kernels_ready():
         threadpool_limits(1)  # users run side by side; BLAS threads would only fight them
         gc.freeze()  # the collector need never walk the libraries again

@@ -16,6 +16,7 @@ from sgdlab.ui.browser import Browser, widget_value
 
 if TYPE_CHECKING:
     from sgdlab.data.table import Table
+    from sgdlab.ui.data.upload import Upload
 
 G = TypeVar("G", bound=Group)
 
@@ -27,7 +28,9 @@ class State:
         self.values: dict[str, Any] = {}
         self.pins: tuple[Pin, ...] = ()
         self.experiment = OPENING  # the values that apply, settled
-        self.table: Table | None = None  # this user's upload
+        self.table: Table | None = None  # this user's file
+        self.choices: dict[str, Any] = {}  # the last that were made for it
+        self.upload: Upload | None = None  # a file that is to replace it
         self.ignored: list[str] = []
         self.pending: tuple[Hashable, Any] | None = None  # see work.py
         self.stopped = False  # whether the user has stopped the pending task

@@ -130,7 +130,7 @@ def _parsed(body: memoryview, separator: str, layout: Layout, notes: list[str]) 
     if len(places) < count_lines(body):
         breaks += sum(np.asarray(pc.count_substring(column, "\n")) for column in columns)
     lines = layout.start + places + np.cumsum(breaks) - breaks
-    for i in np.flatnonzero(breaks):
+    for i in np.flatnonzero(breaks).tolist():
         if not _is_wrapped_text(ragged.get(i) or [column[i].as_py() for column in columns], separator):
             raise InputError(f"Line {lines[i]} {_OPEN_QUOTE}")
     last = next((i for i in places[::-1] if i not in ragged and any(column[i].as_py() for column in columns)), -1)

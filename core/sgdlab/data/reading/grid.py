@@ -71,7 +71,7 @@ def _where(columns: list[pa.Array], rows: Ints, test: Callable[[pa.Array], pa.Ar
 
 def _repeated_headers(header: list[str], columns: list[pa.Array], body: Ints, layout: Layout, lines: Ints) -> list[int]:
     """A header that differs from the first is refused: the rows below it would land in the wrong columns."""
-    suspects, amounts = set(), [columns[j] for j in layout.numeric]
+    suspects, amounts = set[int](), [columns[j] for j in layout.numeric]
     if any(map(is_word, layout.amounts(header) or header)):
         names = frozenset(name.lower() for name in header)
         suspects.update(_where(columns, body, lambda cells: among(cells, names)))

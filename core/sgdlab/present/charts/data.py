@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from sgdlab.arrays import Floats
+from sgdlab.arrays import Floats, Ints
 from sgdlab.present.charts import style
 from sgdlab.present.charts.style import NEUTRAL, Figure
 from sgdlab.present.charts.ticks import exponents, powers_of_ten
@@ -78,13 +78,22 @@ def targets_figure(diagnosis: Diagnosis) -> Figure:
     rows = style.axis("Rows", rangemode="tozero")
     if diagnosis.problem.model != "logistic":
         return _titled("Spread of the target", _bars(diagnosis.targets), style.axis("Target y"), rows)
-    counts = diagnosis.targets.counts
-    bars = {
-        "type": "bar", "x": ["−1", "+1"], "y": counts, "width": 0.5, "marker": {"color": [_ORANGE, _BLUE]},
-        "text": [f"{count:,} ({count / counts.sum():.1%})" for count in counts], "textposition": "outside",
-        "cliponaxis": False, "hoverinfo": "skip",
+    training, held_out = diagnosis.targets.counts, diagnosis.held_out
+    totals = training + held_out
+    bars = [_class_bars(training, "training", 1.0)]
+    if held_out.any():
+        bars.append(_class_bars(held_out, "held out", 0.4) | {"base": training})
+    bars[-1] |= {"text": [f"{count:,} ({count / totals.sum():.1%})" for count in totals], "textposition": "outside"}
+    title = "Class balance" + (" (pale: held out)" if held_out.any() else "")
+    return _titled(title, bars, style.axis("Class y", type="category"), rows)
+
+
+def _class_bars(counts: Ints, part: str, opacity: float) -> Trace:
+    return {
+        "type": "bar", "x": ["−1", "+1"], "y": counts, "width": 0.5, "offset": -0.25, "customdata": counts,
+        "marker": {"color": [_ORANGE, _BLUE], "opacity": opacity}, "cliponaxis": False, "showlegend": False,
+        "hovertemplate": f"%{{customdata:,}} {part}<extra></extra>",
     }  # fmt: skip
-    return _titled("Class balance", [bars], style.axis("Class y", type="category"), rows)
 
 
 def _dots(x: Any, y: Floats, colour: str, symbol: str, hover: str) -> Trace:

@@ -1,23 +1,21 @@
-"""The user's own file: receiving it, asking for the one that a link names, and choosing its columns."""
+"""The user's own file: receiving it, putting it to use once it is usable, and asking for the one that a link names."""
 
+import contextlib
 import functools
-from collections.abc import Callable
-from typing import Any
 
 import streamlit as st
 
-from sgdlab.data.files import Table, read_table
+from sgdlab.data.table import Table
 from sgdlab.errors import InputError
-from sgdlab.settings import SETTINGS
+from sgdlab.settings.problem import READING
 from sgdlab.ui import text
-from sgdlab.ui.cache import remember
+from sgdlab.ui.data.form import Form
+from sgdlab.ui.data.upload import NO_CHOICES, Choices, Upload, choices_of, fitted, read_under
 from sgdlab.ui.data.uploader import uploader
 from sgdlab.ui.limits import LIMITS
 from sgdlab.ui.state import State
+from sgdlab.ui.work import FLOOR, source_of
 from sgdlab.wording import brief
-
-_MOST_CLASSES = 200  # offered as the positive one
-_NO_FILE = {"file": "", "digest": "", "target": "", "features": (), "positive": ""}
 
 
 def is_missing(state: State) -> bool:
@@ -28,18 +26,27 @@ def is_missing(state: State) -> bool:
     return wanted.digest != table.digest if wanted.digest else wanted.file not in ("", table.name)
 
 
-def name_the_file(state: State) -> None:
-    """Going back to an earlier upload must put its digest into the link again."""
-    wanted = state.experiment.problem
-    if wanted.dataset == "file" and not wanted.digest and state.table and not is_missing(state):
-        _adopt(state, state.table)
+def in_use(state: State) -> Table | None:
+    return state.table if state.experiment.problem.dataset == "file" and not is_missing(state) else None
+
+
+def attend(state: State) -> None:
+    """Call before any page. It fills one place, with the upload that cannot be used yet, if there is one."""
+    if table := in_use(state):
+        _follow_settings(state, table)
+    if upload := state.upload:
+        _try(state, upload)
+    if (upload := state.upload) and upload.refusal:
+        _settle(state, upload)
+    else:
+        st.empty()
 
 
 def drop_zone(state: State) -> None:
     uploader(
-        "Upload your own data: CSV, TSV, xlsx or LIBSVM", "upload", functools.partial(_receive, state),
-        max_upload_size=LIMITS.max_upload_mb,
-        help="Also compressed with gzip or bz2. Only you see it: links carry its name and digest, never its rows.",
+        "Upload your own data: CSV, TSV, xlsx, xls, ods, Parquet, ARFF or LIBSVM", "upload",
+        functools.partial(_receive, state), max_upload_size=LIMITS.max_upload_mb,
+        help="Also packed as zip, gzip, bz2 or xz. Only you see it: links carry its name and digest, never its rows.",
     )  # fmt: skip
 
 
@@ -51,83 +58,69 @@ def request(state: State) -> None:
         return
     name = f"the file {brief(wanted.file)}" if wanted.file else "a file"
     st.info(text.plain(f"These settings were made on {name}, which links do not carry. Upload it to go on."))
-    st.button("Use another file instead", key="other-file", on_click=state.update, kwargs=_NO_FILE)
+    st.button("Use another file instead", key="other-file", on_click=state.update, kwargs=dict(NO_CHOICES))
+
+
+def offer_choices(state: State) -> None:
+    """Below a page's error: the file's controls, if it is the file that cannot be used under these settings."""
+    if table := in_use(state):
+        try:
+            _ = source_of(state).problem
+        except InputError as error:
+            form = Form(state.experiment.problem, table, state.update, "refused-")
+            with st.container(horizontal=True):
+                form.answers(error)
+            form.columns(with_model=True)
+            form.reading(error)
 
 
 def _receive(state: State, content: bytes, name: str) -> None:
-    table, wanted = read_table(content, name, LIMITS.reading), state.experiment.problem
-    if is_missing(state) and wanted.digest not in ("", table.digest):
-        raise InputError("Its contents differ from the original's: upload that, or press “Use another file instead”.")
-    _adopt(state, table)
+    """The page reads it: a callback's work is lost when a control moves meanwhile."""
+    if is_missing(state):
+        state.upload = Upload(name, content, choices_of(state.experiment.problem))
+    else:
+        state.upload = Upload(name, content, {**NO_CHOICES, **state.choices, "digest": ""}, state.table)
 
 
-def _adopt(state: State, table: Table) -> None:
-    """Choices that were made for this file stay; otherwise the file suggests its own."""
-    digest, target = state.values.get("digest"), state.values.get("target")
-    values: dict[str, Any] = {"dataset": "file", "file": table.name, "digest": table.digest}
-    if not (digest == table.digest if digest else target in table.columns):
-        values |= _for_target(table, table.default_target)
-    state.update(**_checked(values))
-    state.table = table
+def _try(state: State, upload: Upload) -> None:
+    if not upload.is_examined(state.values):
+        FLOOR.leave()
+        with st.spinner(text.plain(f"Reading {brief(upload.name)}…")):
+            upload.examine(dict(state.values), state.experiment.run.seed)
+    if state.upload is upload and upload.table and not upload.refusal:
+        _adopt(state, upload.table, upload.choices)
+        state.upload = None
 
 
-def _for_target(table: Table, target: str) -> dict[str, Any]:
-    return {"target": target, "model": table.suggested_model(target), "features": (), "positive": ""}
+def _settle(state: State, upload: Upload) -> None:
+    def discard() -> None:
+        state.upload, state.touched = None, True
+
+    form = Form(upload.settings(state.values), upload.table, upload.choose, "new-")
+    with st.container(border=True, key="lab-upload"):
+        text.error(f"{brief(upload.name)} is not in use. {upload.refusal}")
+        with st.container(horizontal=True):
+            form.answers(upload.refusal)
+            st.button("Discard this file", key="discard", on_click=discard)
+        form.columns(with_model=True)
+        form.reading(upload.refusal)
 
 
-def _checked(values: dict[str, Any]) -> dict[str, Any]:
-    return {name: SETTINGS[name].check(name, value) for name, value in values.items()}
+def _follow_settings(state: State, table: Table) -> None:
+    """Read the file anew when its reading choices change, and give it its choices back after other data were used."""
+    choices = choices_of(state.experiment.problem)
+    if all(choices[name] == default for name, default in NO_CHOICES.items()):
+        choices |= state.choices
+    elif choices["digest"] and all(choices[name] == getattr(table.settings, name) for name in READING):
+        state.choices = choices
+        return
+    with contextlib.suppress(InputError):  # the page says why
+        with st.spinner(text.plain(f"Reading {brief(table.name)}…")):
+            new = read_under(table.read_as, choices)
+        _adopt(state, new, fitted(choices, new, table))
 
 
-def columns(state: State, table: Table) -> None:
-    """The target, the features and the positive class. A value from a link that the file lacks shows as no choice."""
-    wanted = state.experiment.problem
-    target = _column(table, wanted.target or table.default_target)
-    others = [name for name in table.columns if name != target]
-    chosen = [name for name in dict.fromkeys(_column(table, name) for name in wanted.features) if name in others]
-
-    def retarget(new: str | None) -> dict[str, Any]:
-        new = new or table.default_target
-        return _for_target(table, new) | {"features": [name for name in chosen if name != new]}
-
-    first, second, third = st.columns([1, 1, 2])
-    first.selectbox(options=table.columns, index=None, **_bound(state, "target", target, retarget))
-    classes = _classes(table, target) if target and wanted.model == "logistic" else ()
-    positive = list(filter(None, dict.fromkeys([*classes, wanted.positive])))
-    reason = SETTINGS["positive"].unless(vars(wanted))
-    second.selectbox(
-        options=positive, index=None, disabled=bool(reason), accept_new_options=len(classes) == _MOST_CLASSES,
-        placeholder="Not used by ridge" if reason else classes[1] if len(classes) == 2 else "Choose one",
-        **_bound(state, "positive", wanted.positive or None, lambda new: {"positive": new or ""}),
-    )  # fmt: skip
-    third.multiselect(
-        options=others,
-        placeholder="All that are usable",
-        **_bound(state, "features", chosen, lambda new: {"features": new}),
-    )
-
-
-def _column(table: Table, name: str) -> str | None:
-    try:
-        return table.column(name)
-    except InputError:  # the page says why
-        return None
-
-
-def _classes(table: Table, target: str) -> tuple[str, ...]:
-    key = (("classes", table.digest, target),)
-    return remember(key, lambda: table.classes(target)[:_MOST_CLASSES], lambda names: 4 * sum(map(len, names)) + 20_000)
-
-
-def _bound(state: State, name: str, shown: Any, changes: Callable[[Any], dict[str, Any]]) -> dict[str, Any]:
-    """The arguments of a widget whose options come from the file."""
-
-    def changed() -> None:
-        try:
-            state.update(**_checked(changes(st.session_state[name])))
-        except InputError as error:
-            state.touched, state.ignored = True, [str(error)]
-
-    if st.session_state.get(name, ...) != shown:
-        st.session_state[name] = shown
-    return {"label": SETTINGS[name].label, "help": text.plain(SETTINGS[name].help), "key": name, "on_change": changed}
+def _adopt(state: State, table: Table, choices: Choices) -> None:
+    choices = choices | {"file": table.name, "digest": table.digest}
+    state.update(dataset="file", **choices)
+    state.table, state.choices = table, choices

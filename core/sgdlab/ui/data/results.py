@@ -23,6 +23,7 @@ from sgdlab.wording import counted, number
 _DIFFICULTY = (figures.weights_figure, figures.spectrum_figure, figures.smoothness_figure)
 _CONTENTS = (figures.correlation_figure, figures.targets_figure)
 _PREVIEW_ROWS, _PREVIEW_COLUMNS = 6, 12
+_SCALINGS = {False: "Raw", None: "Automatic", True: "Standardised"}
 
 
 def diagnosis_of(state: State) -> Diagnosis | None:
@@ -58,10 +59,10 @@ def diagnostics(experiment: Experiment, diagnosis: Diagnosis | None) -> None:
 
 
 def _standardising(experiment: Experiment, diagnosis: Diagnosis) -> str:
-    in_use = int(findings.is_standardised(experiment.problem))
+    in_use = findings.scaling_in_use(experiment.problem)
     rows = [
-        [label + " (in use)" * (place == in_use), *map(number, side[:3]), _whole(side.t_star)]
-        for place, (label, side) in enumerate(zip(("Raw", "Standardised"), diagnosis.standardising, strict=True))
+        [_SCALINGS[choice] + " (in use)" * (choice is in_use), *map(number, side[:3]), _whole(side.t_star)]
+        for choice, side in diagnosis.standardising.items()
     ]
     table = text.table(["Features", "L_max", "μ", "κ", "t*"], rows).replace("L_max", text.symbol("L_max"))
     says = text.sentences([findings.on_standardising(diagnosis)])
@@ -76,7 +77,8 @@ def preview(table: Table | None, data: Dataset | None) -> None:
     """A file as it was read, which helps to choose its columns even if it is refused; other data as they are used."""
     if table:
         head = table.frame.head(_PREVIEW_ROWS)
-        _rows("First rows of the file", "Line", head.index, table.columns, head.to_numpy(object))
+        cells = [[table.roles[name] for name in table.columns], *head.to_numpy(object)]
+        _rows("First rows of the file", "Line", ["Read as", *head.index], table.columns, cells)
     elif data:
         cells = [[*row, y] for row, y in zip(data.X[:_PREVIEW_ROWS], data.y, strict=False)]
         _rows("First training rows", "Row", range(1, len(cells) + 1), [*findings.feature_names(data), "y"], cells)

@@ -4,11 +4,13 @@ from collections.abc import Callable
 from typing import Any
 
 import streamlit as st
+from streamlit import config
 from streamlit.runtime.scriptrunner import get_script_run_ctx
 
 from sgdlab.errors import InputError
 from sgdlab.ui import text
 from sgdlab.ui.state import current
+from sgdlab.wording import brief
 
 Receiver = Callable[[bytes, str], None]
 
@@ -16,10 +18,12 @@ Receiver = Callable[[bytes, str], None]
 def uploader(label: str, name: str, receive: Receiver, **look: Any) -> None:
     """`receive(content, file_name)` runs before the page does. If it raises an InputError, that shows below."""
     key = f"{name}-{st.session_state.get(f'{name}-count', 0)}"
-    st.file_uploader(label, key=key, on_change=_arrived, args=(name, key, receive), **look)
+    if st.file_uploader(label, key=key, on_change=_arrived, args=(name, key, receive), **look):
+        _arrived(name, key, receive)  # a control moved just then, and cut the callback short
+        st.rerun()
     refusal, link = st.session_state.get(f"{name}-refusal", ("", None))
     if refusal and link == current().link:
-        st.error(text.plain(refusal))
+        text.error(refusal)
     else:  # the settings have moved on
         st.session_state.pop(f"{name}-refusal", None)
 
@@ -30,13 +34,18 @@ def _arrived(name: str, key: str, receive: Receiver) -> None:
     if file is None:
         return
     st.session_state.pop(f"{name}-refusal", None)
-    st.session_state[f"{name}-count"] = st.session_state.get(f"{name}-count", 0) + 1  # a new, empty widget
     try:
         receive(file.getvalue(), file.name)
     except InputError as error:
-        st.session_state[f"{name}-refusal"] = (f"{file.name} was not opened. {error}", state.link)
+        st.session_state[f"{name}-refusal"] = (f"{brief(file.name)} was not opened. {error}", state.link)
     finally:
+        st.session_state[f"{name}-count"] = st.session_state.get(f"{name}-count", 0) + 1  # a new, empty widget
         _release(file.file_id)
+
+
+def admit(megabytes: int) -> None:
+    """A drop zone's limit holds in the browser only. The server has one of its own, which no public call sets."""
+    config.set_option("server.maxUploadSize", megabytes)
 
 
 def _release(file_id: str) -> None:

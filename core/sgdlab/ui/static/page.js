@@ -1,5 +1,7 @@
 // Loaded once on every page: adds the styles, and fetches Plotly.
 
+import "./uploads.js";
+
 function load(tag, attributes) {
   return new Promise((onload, onerror) => {
     document.head.append(Object.assign(document.createElement(tag), attributes, { onload, onerror }));
