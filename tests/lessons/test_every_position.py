@@ -5,10 +5,10 @@ import re
 import numpy as np
 import pytest
 
+from sgdlab.jobs.cache import Cache
 from sgdlab.lessons import library, right_choices
 from sgdlab.present.charts.style import as_text
 from sgdlab.settings.run import METRICS
-from sgdlab.ui.cache import Cache
 from sgdlab.ui.lessons.task import LessonTask
 from sgdlab.wording import number
 

@@ -6,7 +6,7 @@ from sgdlab.jobs.source import Source
 from sgdlab.lessons import LessonPart, right_choices
 from sgdlab.present.lessons import Frame
 from sgdlab.settings import SETTINGS
-from sgdlab.ui.cache import remember
+from sgdlab.ui.cache import CACHE
 from sgdlab.ui.lessons.navigation import Bookmark, move_control
 from sgdlab.ui.lessons.task import LessonTask
 from sgdlab.ui.limits import LIMITS
@@ -70,7 +70,7 @@ def run(state: State, here: Bookmark) -> LessonTask:
 
     def start() -> LessonTask:
         _check_data(here)
-        return LessonTask(here.part, here.position, remember, LIMITS.max_work * 1e9)
+        return LessonTask(here.part, here.position, CACHE, LIMITS.max_work * 1e9)
 
     return work_on(state, (("lesson", here.part, here.position),), start, _REDUCE)
 

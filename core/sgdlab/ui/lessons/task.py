@@ -2,10 +2,9 @@
 
 import functools
 import math
-import threading
-import time
 
-from sgdlab.jobs.tasks import CORES, Remember, forget
+from sgdlab.jobs.cache import NO_CACHE, Cache
+from sgdlab.jobs.tasks import Steps, Task
 from sgdlab.lessons.lesson import LessonPart, Position
 from sgdlab.present.lessons import Frame, frame_of
 from sgdlab.studies.comparison import ComparisonTask
@@ -13,43 +12,42 @@ from sgdlab.studies.comparison import ComparisonTask
 _BYTES_PER_METHOD = 64 * 1024  # of a frame's curves and bands
 
 
-class _FrameTask:
-    """Lets go of its runs once the frame is made. A whole class may advance one."""
+class _FrameTask(Task):
+    """Lets go of its runs once the frame is made."""
 
-    def __init__(self, part: LessonPart, position: Position, remember: Remember) -> None:
-        task = ComparisonTask(part.experiment(position), None, remember)
-        self._part, self._lock = part, threading.Lock()
-        self._task: ComparisonTask | None = task
-        self.work, self.nbytes = task.work, task.nbytes
+    def __init__(self, part: LessonPart, position: Position, cache: Cache) -> None:
+        runs = ComparisonTask(part.experiment(position), None, cache)
+        super().__init__(runs.work, runs.nbytes)
+        self._part = part
+        self._runs: ComparisonTask | None = runs
         self.frame: Frame | None = None
-        self.progress = 0.0
 
-    def advance(self, seconds: float, threads: int) -> None:
-        with self._lock:
-            if task := self._task:
-                task.advance(seconds, threads)
-                if task.done:
-                    self.frame, self._task = frame_of(self._part, task.result()), None
-                self.progress = task.progress
+    @property
+    def progress(self) -> float:
+        return min(runs.progress, 0.99) if (runs := self._runs) else 1.0
+
+    def steps(self) -> Steps:
+        if runs := self._runs:
+            yield from runs
+            self.frame, self._runs = frame_of(self._part, runs.result()), None
 
 
-class LessonTask:
+class LessonTask(Task):
     """If the whole slider would take more than `most_work`, only the value in view is run."""
 
     def __init__(
-        self, part: LessonPart, position: Position, remember: Remember = forget, most_work: float = math.inf
+        self, part: LessonPart, position: Position, cache: Cache = NO_CACHE, most_work: float = math.inf
     ) -> None:
         positions, size = part.along_slider(position), _BYTES_PER_METHOD * len(part.methods)
-        self._slider: list[_FrameTask] = [
-            remember((("frame", part, at),), functools.partial(_FrameTask, part, at, remember), lambda _: size)
+        self._slider = [
+            cache((("frame", part, at),), functools.partial(_FrameTask, part, at, cache), lambda _: size)
             for at in positions
         ]
         self._in_view = self._slider[positions.index(position)]
         self._tasks = [self._in_view]
         if sum(task.work for task in self._slider) <= most_work:
             self._tasks += [task for task in self._slider if task is not self._in_view]
-        self.work = sum(task.work for task in self._tasks)
-        self.nbytes = max(task.nbytes for task in self._tasks)
+        super().__init__(sum(task.work for task in self._tasks), max(task.nbytes for task in self._tasks))
 
     @property
     def frame(self) -> Frame | None:
@@ -66,12 +64,6 @@ class LessonTask:
     def progress(self) -> float:
         return sum(task.work * task.progress for task in self._tasks) / self.work
 
-    @property
-    def done(self) -> bool:
-        return all(task.frame for task in self._tasks)
-
-    def advance(self, seconds: float = math.inf, threads: int = CORES) -> None:
-        deadline = time.perf_counter() + seconds
+    def steps(self) -> Steps:
         for task in self._tasks:
-            if not task.frame and (left := deadline - time.perf_counter()) > 0:
-                task.advance(left, threads)
+            yield from task
