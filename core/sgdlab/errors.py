@@ -12,6 +12,10 @@ class MissingFile(InputError):
     """The settings name a file of the user's own, and it has not been supplied."""
 
 
+class Slip(InputError):
+    """A mistake in a user's own code. The message names it, and the line."""
+
+
 class Doubt(InputError):
     """A file can be read in more than one way. Each answer is a short label and the settings that settle it."""
 

@@ -13,6 +13,7 @@ class Stream(IntEnum):
     SPLIT = 2
     GRADIENT_CHECK = 3
     LANDSCAPE = 4
+    OPTIMIZER = 12
 
 
 def generator(seed: int, stream: Stream, part: int = 0) -> np.random.Generator:

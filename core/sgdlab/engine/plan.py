@@ -77,11 +77,21 @@ class Plan:
     def smoothness_name(self) -> str:
         return "L" if self.full_batch else "L_max" if self.smoothness == self.problem.L_max else "𝓛"
 
+    def lasting(self, steps: int) -> Plan:
+        """This plan with another T."""
+        plan = object.__new__(Plan)
+        vars(plan).update(vars(self), steps=steps)
+        return plan
+
+    def shapes(self, t: Floats) -> Floats:
+        """γ_t/γ₀ for an array of step numbers."""
+        return self.schedule.shape(t, self)
+
     def step_sizes(self, start: int, stop: int) -> Floats:
         """The scheduled γ_t for start ≤ t < stop."""
         if isinstance(self.schedule, Constant):
             return np.full(stop - start, self.values["step"])
-        steps = self.schedule.shape(np.arange(start, stop, dtype=np.float64), self)
+        steps = self.shapes(np.arange(start, stop, dtype=np.float64))
         steps *= self.values["step"]
         return steps
 

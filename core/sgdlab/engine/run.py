@@ -33,6 +33,8 @@ class Chunk(NamedTuple):
     kept: Ints  # which records are checkpoints
     tested: Ints  # which lie a whole epoch after the last test of the status
     ended: bool
+    returned: bool = False  # the method stopped by itself
+    slip: Exception | None = None  # what stopped it after these records
 
 
 def cost_to_stay(costs: Floats, curve: Floats, target: float) -> float:

@@ -9,7 +9,7 @@ from sgdlab.engine.generator import GeneratorDriver
 from sgdlab.engine.loop import CompiledDriver
 from sgdlab.engine.plan import POINTS, Plan
 from sgdlab.engine.run import Records, Run
-from sgdlab.engine.status import Judge, Status
+from sgdlab.engine.status import Judge, Status, is_stationary
 from sgdlab.methods.algorithm import Compiled
 from sgdlab.problems.problem import Problem
 from sgdlab.settings import Method, RunSettings
@@ -39,11 +39,11 @@ class Solver:
     def __init__(self, plan: Plan, seed: int, w0: Any = None) -> None:
         start, algorithm = plan.problem.start(w0), plan.method.parts
         self.plan, self.seed, self.status = plan, seed, Status.RUNNING
-        self.t, self.cost, self.seconds = 0, 0, 0.0
+        self.t, self.cost, self.seconds, self._kept = 0, 0, 0.0, 0
         self._driver = (
             CompiledDriver(plan, seed, algorithm.stepper(plan, start))
             if isinstance(algorithm, Compiled)
-            else GeneratorDriver(plan, start)
+            else GeneratorDriver(plan, seed, start)
         )
         self._judge = Judge(plan.problem, plan.run, start)
         zero = np.zeros(1, np.int64)
@@ -65,7 +65,7 @@ class Solver:
     def advance(self) -> None:
         """Run one chunk: a few milliseconds, or one step where a step takes longer."""
         began = time.perf_counter()
-        records, kept, tested, ended = self._driver.advance()
+        records, kept, tested, ended, returned, slip = self._driver.advance()
         elapsed, last = time.perf_counter() - began, len(records.cost) - 1
         seconds = self.seconds + elapsed * (records.cost - self.cost) / max(1, records.cost[last] - self.cost)
         whole_epochs = len(tested)
@@ -73,7 +73,14 @@ class Solver:
             self.status, tested = Status.FINISHED, tested if last in tested[-1:] else np.append(tested, last)
         if ending := self._judge.first_ending(records.iterates[tested], records.estimates[tested], whole_epochs):
             last, self.status = tested[ending[0]], ending[1]
+        elif slip:
+            self.status = Status.RUNNING
+            raise slip
+        elif returned and is_stationary(self.plan.problem, records.iterates[last]):
+            self.status = Status.CONVERGED
         kept = np.append(kept[kept < last], last) if self.done else kept
+        kept = kept[records.iteration[kept] > self._kept]  # a generator that ends may repeat its last point
+        self._kept = records.iteration[kept].max(initial=self._kept)
         *small, estimates = (array[kept] for array in records[:-1])
         iterates = estimates if self.plan.average_start is None else records.iterates[kept]
         self._pieces.append((seconds[kept], Records._make([*small, estimates, iterates])))

@@ -12,11 +12,17 @@ BLOW_UP = 1e10
 
 
 class Status(StrEnum):
-    CONVERGED = "converged"  # ‖∇f‖ ≤ tol_grad
+    CONVERGED = "converged"  # ‖∇f‖ ≤ tol_grad, or the method stopped by itself where ‖∇f‖ is about 0
     STALLED = "stalled"  # the estimate moved by at most tol_change in an epoch of steps
     FINISHED = "finished"  # the budget is spent
     DIVERGED = "diverged"  # w is not finite, or f(w) > 1e10 f(w₀)
     RUNNING = "running"  # only for a look at a run in progress
+
+
+def is_stationary(problem: Problem, w: Floats) -> bool:
+    """Whether a method that stopped by itself at `w` has converged, on the scale of the problem's own start."""
+    here, usual = problem.stationarity(np.array([w, problem.start()]))
+    return bool(here <= 1e-5 * usual)
 
 
 class Judge:

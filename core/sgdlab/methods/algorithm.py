@@ -4,7 +4,7 @@ import inspect
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import KW_ONLY, dataclass
 from functools import cached_property
-from typing import Any
+from typing import Any, ClassVar
 
 from sgdlab.arrays import Floats, aligned_zeros
 from sgdlab.methods.parts import Descent, Estimator, Minibatch, Rule, StepLength
@@ -34,6 +34,7 @@ class Algorithm:
     settings: Mapping[str, Setting] = frozendict()  # its own, beyond those of its parts
     importance: bool = True  # whether its estimate stays sound with weighted rows
     tuned: Callable[[Any], Values] = lambda _: {}  # settings that it works out from the problem
+    own: ClassVar[bool] = False  # whether a user wrote it
 
     @cached_property
     def declared(self) -> dict[str, Setting]:
