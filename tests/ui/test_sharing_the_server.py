@@ -9,7 +9,7 @@ from sgdlab.jobs.cache import Cache
 from sgdlab.settings import OPENING
 from sgdlab.studies.comparison import ComparisonTask
 from sgdlab.ui.limits import Limits
-from sgdlab.ui.waiting import Floor, Line
+from sgdlab.ui.waiting import JobQueue, PageLock
 
 
 def test_the_cache_stays_within_its_bytes_and_evicts_runs_before_their_data():
@@ -43,9 +43,9 @@ def test_many_users_opening_one_link_cause_one_computation(monkeypatch):
     assert len(started) == len(OPENING.compared)
 
 
-def test_the_line_is_first_come_first_served_and_forgets_those_who_left():
+def test_the_queue_is_first_come_first_served_and_forgets_those_who_left():
     now = [0.0]
-    line = Line(slots=1, patience=3, clock=lambda: now[0])
+    line = JobQueue(slots=1, patience=3, clock=lambda: now[0])
     assert [line.ahead_of(user, "job") for user in "abc"] == [0, 1, 2]
     assert line.ahead_of("a", "another job") == 2
     line.leave("b")
@@ -54,25 +54,25 @@ def test_the_line_is_first_come_first_served_and_forgets_those_who_left():
     assert line.ahead_of("a", "another job") == 0
 
 
-def speak(floor):
-    with floor.taken():
-        return "spoken"
+def draw(lock):
+    with lock.taken():
+        return "drawn"
 
 
-def test_a_page_waits_for_the_floor_until_the_one_before_leaves_it():
-    floor = Floor(patience=60)
-    with ThreadPoolExecutor(1) as pool, floor.taken():
-        second = pool.submit(speak, floor)
+def test_a_page_waits_for_the_lock_until_the_one_before_leaves_it():
+    lock = PageLock(patience=60)
+    with ThreadPoolExecutor(1) as pool, lock.taken():
+        second = pool.submit(draw, lock)
         with pytest.raises(TimeoutError):
             second.result(0.1)
-        floor.leave()
-        assert second.result(30) == "spoken"
+        lock.leave()
+        assert second.result(30) == "drawn"
 
 
-def test_a_page_that_keeps_the_floor_stalls_nobody():
-    floor = Floor(patience=0.01)
-    with ThreadPoolExecutor(1) as pool, floor.taken():
-        assert pool.submit(speak, floor).result(30) == "spoken"
+def test_a_page_that_keeps_the_lock_stalls_nobody():
+    lock = PageLock(patience=0.01)
+    with ThreadPoolExecutor(1) as pool, lock.taken():
+        assert pool.submit(draw, lock).result(30) == "drawn"
 
 
 def test_limits_come_from_the_environment(monkeypatch):

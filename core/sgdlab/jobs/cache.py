@@ -6,6 +6,8 @@ from typing import Any
 
 from cachetools import LRUCache
 
+from sgdlab.lazy import once
+
 type Key = tuple[Hashable, ...]
 _OVERHEAD = 4096  # charged for every entry, which bounds their number too
 
@@ -19,7 +21,6 @@ class Cache:
 
     def __init__(self, most_bytes: int) -> None:
         self._entries: LRUCache[Key, tuple[Any, int]] = LRUCache(most_bytes, getsizeof=lambda entry: entry[1])
-        self._making: dict[Key, threading.Lock] = {}
         self._lock = threading.Lock()
 
     @property
@@ -27,30 +28,22 @@ class Cache:
         return int(self._entries.currsize)
 
     def __call__[T](self, key: Key, make: Callable[[], T], nbytes: Callable[[T], int]) -> T:
-        with self._lock:
-            if found := self._use(key):
-                return found[0]
-            making = self._making.setdefault(key, threading.Lock())
-        with making:
-            try:
+        def store() -> tuple[T, int]:
+            value = make()
+            entry = value, nbytes(value) + _OVERHEAD
+            if entry[1] <= self._entries.maxsize:
                 with self._lock:
-                    if found := self._use(key):
-                        return found[0]
-                value = make()
-                size = nbytes(value) + _OVERHEAD
-                with self._lock:
-                    if size <= self._entries.maxsize:
-                        self._entries[key] = (value, size)
-                        self._use(key)
-                return value
-            finally:
-                self._making.pop(key, None)
+                    self._entries[key] = entry
+            return self._use(key) or entry
+
+        return (self._use(key) or once((self, key), lambda: self._use(key) or store()))[0]
 
     def _use(self, key: Key) -> Any:
-        found = self._entries.get(key)
-        for length in range(len(key) - 1, 0, -1):
-            self._entries.get(key[:length])
-        return found
+        with self._lock:
+            found = self._entries.get(key)
+            for length in range(len(key) - 1, 0, -1):
+                self._entries.get(key[:length])
+            return found
 
 
 NO_CACHE = Cache(0)

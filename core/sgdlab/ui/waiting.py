@@ -1,4 +1,4 @@
-"""Who goes next, first come, first served: the floor for pages, and the line for long requests."""
+"""Who goes next, first come, first served: a lock for pages, and a queue for long requests."""
 
 import contextlib
 import threading
@@ -6,10 +6,10 @@ import time
 from collections.abc import Callable, Hashable, Iterator
 
 
-class Floor:
+class PageLock:
     """Pages run one at a time: side by side in one interpreter, each would end only when all the others do.
 
-    A page that keeps the floor for more than `patience` seconds runs on, but the next no longer waits for it.
+    A page that keeps the lock for more than `patience` seconds runs on, but the next no longer waits for it.
     """
 
     def __init__(self, patience: float = 0.05) -> None:
@@ -32,7 +32,7 @@ class Floor:
         self._own.left.set()
 
 
-class Line:
+class JobQueue:
     """A user holds a place by asking for it again and again. One who stops asking loses it, so none can be stuck."""
 
     def __init__(self, slots: int, patience: float = 3.0, clock: Callable[[], float] = time.monotonic) -> None:

@@ -5,7 +5,6 @@ The page draws what is ready, gives a long task half a second, and reruns, until
 
 import time
 from collections.abc import Callable, Hashable
-from typing import TypeVar
 
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
@@ -16,23 +15,23 @@ from sgdlab.jobs.source import Source
 from sgdlab.jobs.tasks import Task
 from sgdlab.studies.comparison import Comparison, ComparisonTask
 from sgdlab.ui import browser
-from sgdlab.ui.cache import remember
+from sgdlab.ui.cache import CACHE
 from sgdlab.ui.limits import LIMITS
 from sgdlab.ui.state import State
-from sgdlab.ui.waiting import Floor, Line
+from sgdlab.ui.waiting import JobQueue, PageLock
 
-AnyTask = TypeVar("AnyTask", bound=Task)
 _LIGHT_WORK = 3e8  # about a tenth of a second: not worth a place in line
 _TURN, _SLICE = 0.5, 0.05
 REDUCE_COMPARISON = "the epochs, seeds, pinned methods, n or d"
-FLOOR, LINE = Floor(), Line(LIMITS.heavy_jobs)
+PAGE_LOCK, QUEUE = PageLock(), JobQueue(LIMITS.heavy_jobs)
+FLOOR = PAGE_LOCK
 
 
 def source_of(state: State) -> Source:
     """The current problem, within the limits and from the shared cache."""
     experiment = state.experiment
     LIMITS.check_problem(experiment.problem)
-    return Source(experiment.problem, experiment.run.seed, state.table, remember)
+    return Source(experiment.problem, experiment.run.seed, state.table, CACHE)
 
 
 def comparison_of(state: State) -> Comparison | None:
@@ -41,7 +40,7 @@ def comparison_of(state: State) -> Comparison | None:
     task = work_on(
         state,
         (experiment, source_of(state).key),
-        lambda: ComparisonTask(experiment, state.table, remember),
+        lambda: ComparisonTask(experiment, state.table, CACHE),
         REDUCE_COMPARISON,
     )
     return task.result() if task.progress else None
@@ -87,7 +86,7 @@ def unfinished(state: State) -> str:
 def _stop(state: State, stopped: bool) -> None:
     """Streamlit's own Stop is hidden: it ends the script, which then cannot say that it has stopped."""
     state.stopped = stopped
-    LINE.leave(state.user)
+    QUEUE.leave(state.user)
 
 
 def _said(state: State, progress: float) -> str:
@@ -103,7 +102,7 @@ def _take_turn(state: State, key: Hashable, task: Task, status: DeltaGenerator, 
         if _is_light(task):
             task.advance(_TURN, threads=1)
         else:
-            FLOOR.leave()
+            PAGE_LOCK.leave()
             _advance_in_line(state, key, task, status, time.perf_counter() + seconds)
     except InputError:
         _let_go(state)
@@ -119,12 +118,12 @@ def _advance_in_line(state: State, key: Hashable, task: Task, status: DeltaGener
         nonlocal shown
         if time.perf_counter() - shown > _SLICE:
             shown = time.perf_counter()
-            LINE.ahead_of(user, key)
+            QUEUE.ahead_of(user, key)
             status.progress(progress, _said(state, progress))
 
     while not task.done and time.perf_counter() < end:
         progress = task.progress
-        if ahead := LINE.ahead_of(user, key):
+        if ahead := QUEUE.ahead_of(user, key):
             status.progress(progress, f"The server is busy: you are number {ahead} in line.")
             time.sleep(0.2)
             end += 0.15  # there is nothing new to draw, so rerun seldom
@@ -136,4 +135,4 @@ def _advance_in_line(state: State, key: Hashable, task: Task, status: DeltaGener
 
 def _let_go(state: State) -> None:
     state.pending, state.stopped = None, False
-    LINE.leave(state.user)
+    QUEUE.leave(state.user)
