@@ -1,6 +1,7 @@
 """Array types and helpers shared by the whole package."""
 
 from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -8,6 +9,7 @@ from numpy.typing import NDArray
 from sgdlab import interrupts
 
 Floats = NDArray[np.float64]
+Matrix = Any  # a NumPy array, or a SciPy csr_array
 Ints = NDArray[np.int64]
 RowNumbers = NDArray[np.uint32]  # unsigned, so compiled code skips the test for negative indices
 
@@ -32,3 +34,16 @@ def aligned_zeros(d: int) -> Floats:
     spare = np.zeros(d + 8)
     first = -spare.ctypes.data % 64 // 8
     return spare[first : first + d]
+
+
+def is_sparse(X: Matrix) -> bool:
+    return not isinstance(X, np.ndarray)
+
+
+def dense(X: Matrix) -> Floats:
+    return X.toarray() if is_sparse(X) else X
+
+
+def squared_sums(X: Matrix, axis: int) -> Floats:
+    """Of each column (axis 0), or of each row (axis 1)."""
+    return X.power(2).sum(axis=axis) if is_sparse(X) else np.einsum(f"ij,ij->{'ji'[axis]}", X, X)

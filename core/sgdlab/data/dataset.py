@@ -5,8 +5,9 @@ from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
+lazy from scipy import sparse
 
-from sgdlab.arrays import Floats
+from sgdlab.arrays import Floats, Matrix, is_sparse, squared_sums
 from sgdlab.errors import InputError
 
 #: Squares and products of entries this large still fit in a float.
@@ -15,12 +16,12 @@ LARGEST_ENTRY = 1e50
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Dataset:
-    """Arrays used exactly as given. `y` holds numbers, or any two labels for logistic regression.
+    """Arrays used exactly as given. `y` holds numbers, or labels for a classifier. A SciPy matrix stays sparse.
 
     A float64, row-major `X` is not copied, so leave it unchanged while a Problem uses it.
     """
 
-    X: Floats
+    X: Matrix
     y: NDArray[Any]
     w_true: Floats | None = None
     holdout: Dataset | None = None
@@ -28,21 +29,25 @@ class Dataset:
     feature_names: tuple[str, ...] = ()
     report: tuple[str, ...] = ()  # what was done to the data, a sentence each
     credit: str = ""
+    intercept: bool = False  # the last column is the constant one, which takes no L1 penalty or constraint
+    labelled: bool = False  # y names classes, even where it holds numbers
     squared_norms: Floats = field(init=False)  # ‖x_i‖² for each row
 
     def __post_init__(self) -> None:
-        X, y = numbers("X", self.X), np.asanyarray(self.y)
+        X, y = _matrix(self.X), np.asanyarray(self.y)
         if X.ndim != 2 or 0 in X.shape:
             raise InputError(f"X has shape {X.shape}: it needs two axes, with at least one row and one column.")
         y = y[:, 0] if y.shape[1:] == (1,) else y
-        if y.shape != (len(X),):
-            raise InputError(f"X has {len(X)} rows but y has shape {y.shape}: give one target for each row.")
-        squared_norms = np.einsum("ij,ij->i", X, X)
+        if y.shape != X.shape[:1]:
+            raise InputError(f"X has {X.shape[0]} rows but y has shape {y.shape}: give one target for each row.")
+        squared_norms = squared_sums(X, axis=1)
         if not squared_norms.max() <= LARGEST_ENTRY**2:  # one pass finds the L_i and any NaN
             require_finite("X", X)
         vars(self).update(X=X, y=_targets(y), squared_norms=squared_norms)
-        if self.w_true is not None:
-            vars(self)["w_true"] = weights("w_true", self.w_true, self.d)
+        vars(self)["labelled"] = self.labelled or self.y.dtype.kind == "U"
+        if self.w_true is not None:  # for several classes, a row for each
+            rows = [weights("w_true", row, self.d) for row in np.atleast_2d(self.w_true)]
+            vars(self)["w_true"] = np.array(rows) if len(rows) > 1 else rows[0]
         if self.holdout is not None and self.holdout.d != self.d:
             raise InputError(f"The held-out rows have {self.holdout.d} columns and X has {self.d}: they must match.")
 
@@ -55,8 +60,18 @@ class Dataset:
         return self.X.shape[1]
 
     @property
+    def sparse(self) -> bool:
+        return is_sparse(self.X)
+
+    @property
+    def entries(self) -> int:
+        """How many numbers X stores: all of them, or the nonzeros."""
+        return self.X.size
+
+    @property
     def nbytes(self) -> int:
-        return self.X.nbytes + self.y.nbytes + self.squared_norms.nbytes + (self.holdout.nbytes if self.holdout else 0)
+        stored = 12 * self.entries + 8 * self.n if self.sparse else self.X.nbytes
+        return stored + self.y.nbytes + self.squared_norms.nbytes + (self.holdout.nbytes if self.holdout else 0)
 
     def sorted_by_target(self) -> Self:
         order = np.argsort(self.y, kind="stable")
@@ -64,6 +79,18 @@ class Dataset:
 
     def __repr__(self) -> str:
         return f"Dataset({self.n} rows × {self.d} features)"
+
+
+def _matrix(X: Any) -> Matrix:
+    if not hasattr(X, "tocsr"):
+        return numbers("X", X)
+    if np.iscomplexobj(X):
+        raise InputError("X must hold real numbers: they are complex.")
+    X = sparse.csr_array(X, dtype=np.float64)
+    if not X.has_canonical_format:
+        X = X.copy()
+        X.sum_duplicates()
+    return X
 
 
 def numbers(name: str, values: Any) -> Floats:
@@ -83,15 +110,20 @@ def numbers(name: str, values: Any) -> Floats:
 def weights(name: str, values: Any, d: int) -> Floats:
     w = numbers(name, values)
     if w.shape != (d,):
-        raise InputError(f"{name} has shape {w.shape}: give one number for each of the {d} features.")
+        raise InputError(f"{name} has shape {w.shape}: give one number for each of the {d} weights.")
     require_finite(name, w)
     return w
 
 
-def require_finite(name: str, values: Floats) -> None:
-    fine = np.abs(values) <= LARGEST_ENTRY
+def require_finite(name: str, values: Matrix) -> None:
+    fine = np.abs(values.data if is_sparse(values) else values) <= LARGEST_ENTRY
     if not fine.all():
-        place = np.unravel_index(np.argmin(fine), values.shape)
+        first = np.argmin(fine)
+        place = (
+            tuple(axis[first] for axis in values.tocoo().coords)
+            if is_sparse(values)
+            else np.unravel_index(first, values.shape)
+        )
         where = ", ".join(f"{axis} {index}" for axis, index in zip(("row", "column"), place, strict=False))
         raise InputError(
             f"{name} holds {values[place]} at {where} (counting from 0): "
