@@ -14,8 +14,9 @@ from sklearn.linear_model import LogisticRegression, SGDClassifier
 
 import sgdlab
 from sgdlab import Experiment, InputError, Method, Problem
+from sgdlab.interrupts import watched_by
 from sgdlab.present import sweep_report as words
-from sgdlab.settings.sweep import SWEEPABLE, spaced
+from sgdlab.settings.sweep import NUMBERS, SWEEPABLE, spaced
 from sgdlab.studies.sweeps import Grid, SweepTask
 from sgdlab.studies.sweeps.guides import guides
 
@@ -118,7 +119,8 @@ def fresh_main(monkeypatch):
 
 def same_on(executor, problem):
     over = {"step_scale": [0.1, 1, 1e4], "batch": [1, 8, 61]}
-    for subject, varied in ((problem, over), (SMALL, {"n": [20, 40], "lam": [0.1, 1]})):
+    in_lanes = {"step_scale": [0.1, 1, 30], "momentum": [0, 0.5, 0.9]}
+    for subject, varied in ((problem, over), (problem, in_lanes), (SMALL, {"n": [20, 40], "lam": [0.1, 1]})):
         run = {"subject": subject, "over": varied, "repeats": 2, "epochs": 5, "sampling": "reshuffle"}
         expected = sgdlab.sweep(**run, threads=1).table()
         pd.testing.assert_frame_equal(sgdlab.sweep(**run, threads=3).table(), expected, check_exact=True)
@@ -177,6 +179,44 @@ def test_a_task_pauses_inside_a_cell_and_users_can_share_it():
     assert list(task.result().scores) == list(sgdlab.sweep(grid.experiment, over=grid.over).scores)
 
 
+def test_a_coarse_picture_comes_first():
+    task = SweepTask(Grid(SMALL, {"step_scale": spaced("step_scale"), "momentum": np.linspace(0.1, 0.9, 17)}))
+    task.sketch()
+    done = ~task.result().pending
+    assert 20 <= done.sum() <= 50 and done[::10, ::8].all() and done[::5, ::4].sum() >= 24
+    task.advance()
+    assert np.array_equal(task.result().scores, sgdlab.sweep(SMALL, over=task.grid.over).scores)
+
+
+def test_a_sweep_goes_on_after_it_is_abandoned_mid_step():
+    task = SweepTask(Grid(SMALL, {"step_scale": spaced("step_scale"), "lam": [0.1, 0.2, 0.3]}))
+    while task.progress < 0.3:
+        task.advance(0, threads=1)
+    with pytest.raises(ZeroDivisionError), watched_by(lambda: 1 / 0):
+        task.advance(threads=1)
+    assert not task.done
+    task.advance()
+    assert task.progress == 1
+    assert np.array_equal(task.result().scores, sgdlab.sweep(SMALL, over=task.grid.over).scores)
+
+
+def test_a_choice_is_swept_with_whatever_applies_under_each_option(problem):
+    over = {"algorithm": ["sgd", "gd", "adam"], "step_scale": [0.5, 1]}
+    found = sgdlab.sweep(problem, Method(momentum=0.5, batch=2), over, epochs=5, repeats=3)
+    for row, kept in enumerate([{"momentum": 0.5, "batch": 2}, {"momentum": 0.5}, {"batch": 2}]):
+        method = Method(over["algorithm"][row], step_scale=0.5, **kept)
+        assert found.scores[row, 0] == pytest.approx(np.median(sgdlab.repeat(problem, method, 3, epochs=5).finals()))
+        assert found.grid.experiment_at((row, 0)).method == method
+    assert "does not apply: Momentum β and Batch size." in " ".join(words.findings(found))
+    assert list(found.table().algorithm[::6]) == over["algorithm"]
+
+
+def test_a_setting_swept_beside_a_choice_is_refused_under_options_that_lack_it(problem):
+    found = sgdlab.sweep(problem, over={"algorithm": ["sgd", "adam"], "beta1": [0.1, 0.5]}, epochs=2)
+    assert found.refused.tolist() == [[True, True], [False, False]]
+    assert found.scores[1, 0] != found.scores[1, 1]
+
+
 def test_the_cost_is_known_before_any_rows_are_drawn():
     huge = SweepTask(Grid(SMALL, {"n": [10, 10**8], "d": [2, 10**5]}))
     assert huge.work > 5 * 1e13 and huge.nbytes > 8e13
@@ -233,7 +273,7 @@ def test_the_theory_step_moves_with_the_batch(problem):
     assert guide.at == pytest.approx([0.5 / problem.L_max, 0.5 / (0.75 * problem.L + problem.L_max / 4)])
 
 
-@pytest.mark.parametrize("name", SWEEPABLE)
+@pytest.mark.parametrize("name", NUMBERS)
 def test_every_setting_has_a_usual_range(name):
     values = [SWEEPABLE[name].check(name, value) for value in spaced(name) if value is not None]
     assert 5 <= len(values) <= 50 and values == sorted(set(values))

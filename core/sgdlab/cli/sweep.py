@@ -9,7 +9,7 @@ from sgdlab.errors import InputError
 from sgdlab.jobs.tasks import CORES
 from sgdlab.schema.kinds import Choice, Number
 from sgdlab.settings.files import to_json
-from sgdlab.settings.sweep import SCORES, SWEEPABLE, Points, is_amount, spaced
+from sgdlab.settings.sweep import CHOICES, SCORES, SWEEPABLE, SweptValues, is_amount, spaced
 from sgdlab.wording import brief
 
 if TYPE_CHECKING:
@@ -30,7 +30,7 @@ def add_parser(subparsers: Any) -> argparse.ArgumentParser:
     parser = subparsers.add_parser("sweep", help=about, description=about, usage=usage, allow_abbrev=False)
     parser.add_argument(
         "--over", metavar="NAME[=VALUES]", action="append", default=[],
-        help="A setting to vary: over its usual range (momentum), a list (batch=1,8,64), or "
+        help="A setting to vary: over its usual range (momentum), a list (batch=1,8,64 or algorithm=sgd,adam), or "
         f"FROM:TO[:COUNT[:linear|log]] (step=1e-3:1:10). Give it once or twice. One of: {', '.join(SWEEPABLE)}.",
     )  # fmt: skip
     flags.add_settings(parser, "sweep", _OWN)
@@ -65,7 +65,7 @@ def execute(args: argparse.Namespace) -> None:
         output.say([*_summary(sweep), *(f"Wrote {name}." for name in args.out)])
 
 
-def _axis(text: str) -> tuple[str, Points]:
+def _axis(text: str) -> tuple[str, SweptValues]:
     name, equals, values = text.partition("=")
     name = Choice(None, "", "", options=SWEEPABLE).check("--over", name.strip().replace("-", "_"))
     kind, parts = SWEEPABLE[name], values.split(":")
@@ -76,6 +76,8 @@ def _axis(text: str) -> tuple[str, Points]:
         raise unclear
     if len(parts) == 1:
         return name, tuple(kind.parse(name, value) for value in values.split(","))
+    if name in CHOICES:
+        raise InputError(f"{name} is a choice, which has no range: write {name}=A,B,C, or {name} alone for all.")
     readers = ((kind, name), (kind, name), (_COUNT, "the count"), (_SPACING, "the spacing"))
     span = [reader.parse(what, part) for (reader, what), part in zip(readers, parts, strict=False)]
     if not all(map(is_amount, span[:2])) or None in span:

@@ -5,9 +5,10 @@ from typing import Any
 import numpy as np
 
 from sgdlab.present.report import spread_text
-from sgdlab.settings.sweep import SCORES, SWEEPABLE, is_amount
+from sgdlab.settings import SETTINGS
+from sgdlab.settings.sweep import CHOICES, SCORES, SWEEPABLE, is_amount
 from sgdlab.studies.repeats import Spread
-from sgdlab.studies.sweeps.grid import Grid, Place
+from sgdlab.studies.sweeps.grid import Grid, Index
 from sgdlab.studies.sweeps.result import Cell, Sweep
 from sgdlab.wording import number
 
@@ -15,6 +16,8 @@ MINIMISER = "Held-out loss of the minimiser"
 
 
 def value_text(name: str, value: Any) -> str:
+    if name in CHOICES:
+        return str(SWEEPABLE[name].options.get(value, "Your own"))
     if not is_amount(value):
         return value or SWEEPABLE[name].none
     return number(value) if float(f"{value:.3g}") == value else f"{value:,.12g}"
@@ -30,7 +33,7 @@ def score_name(grid: Grid) -> str:
     return f"{name}, {grid.summary} of {grid.seeds} seeds" if grid.seeds > 1 else name
 
 
-def score_text(sweep: Sweep, place: Place) -> str:
+def score_text(sweep: Sweep, place: Index) -> str:
     """The score with its 10–90% range, or why there is none."""
     seeds, diverged = sweep.grid.seeds, sweep.diverged[place]
     if sweep.pending[place] or sweep.refused[place]:
@@ -42,12 +45,12 @@ def score_text(sweep: Sweep, place: Place) -> str:
     return f"{text}; {diverged} of {seeds} seeds diverged" if diverged else text
 
 
-def caption(sweep: Sweep, place: Place) -> str:
+def caption(sweep: Sweep, place: Index) -> str:
     exact = "".join(f" Of the minimiser: {text}." for text in _minimiser_text(sweep, place))
     return sweep.refusals.get(place) or f"{score_name(sweep.grid)}: {score_text(sweep, place)}.{exact}"
 
 
-def _minimiser_text(sweep: Sweep, place: Place) -> list[str]:
+def _minimiser_text(sweep: Sweep, place: Index) -> list[str]:
     """One cell for a table's row, or none where the minimiser is not scored."""
     if not sweep.grid.scores_minimiser:
         return []
@@ -71,6 +74,10 @@ def findings(sweep: Sweep) -> list[str]:
         sentences.append(f"{diverged:,} of {cells:,} diverged{' in some seed' if sweep.grid.seeds > 1 else ''}.")
     if sweep.refusals:
         sentences.append(f"{len(sweep.refusals):,} of {cells:,} cannot run: {sweep.refusals[min(sweep.refusals)]}")
+    unused = {name for _, dropped in sweep.grid.variants() for name in dropped} - sweep.over.keys()
+    if unused:
+        labels = " and ".join(SETTINGS[name].label for name in SETTINGS if name in unused)
+        sentences.append(f"Left at the default where it does not apply: {labels}.")
     return sentences
 
 
@@ -126,11 +133,14 @@ def _score_header(grid: Grid) -> list[str]:
     return [score_name(grid), *[MINIMISER] * grid.scores_minimiser]
 
 
-def _score_cells(sweep: Sweep, place: Place) -> list[str]:
+def _score_cells(sweep: Sweep, place: Index) -> list[str]:
     return [score_text(sweep, place), *_minimiser_text(sweep, place)]
 
 
 def stamp(grid: Grid) -> str:
     """The settings in one line, to go on a figure."""
-    ranges = (f"{name} from {value_text(name, v[0])} to {value_text(name, v[-1])}" for name, v in grid.over.items())
+    ranges = (
+        name if name in CHOICES else f"{name} from {value_text(name, v[0])} to {value_text(name, v[-1])}"
+        for name, v in grid.over.items()
+    )
     return f"{grid.experiment.stamp} | except as swept: {', '.join(ranges)}"

@@ -5,22 +5,32 @@ from typing import Any
 
 from sgdlab.errors import InputError
 from sgdlab.schema.group import Group, setting
-from sgdlab.schema.kinds import Choice, Flag, Number, Values
+from sgdlab.schema.kinds import Choice, Flag, Names, Number, Values
 from sgdlab.settings.experiment import SETTINGS
 from sgdlab.settings.method import Method
 from sgdlab.settings.problem import READING, ProblemSettings
 
 _FIRST = ("step_scale", "step", "momentum", "batch", "average_from")
+#: The choices that can be swept.
+CHOICES = ("algorithm", "schedule", "sampling", "momentum_form")
 #: Every numeric setting of the method and the problem, and the budget. Digits are labels, not amounts.
-SWEEPABLE = {
+NUMBERS = {
     name: kind
     for name in (*_FIRST, *Method.declared(), "epochs", *ProblemSettings.declared())
     if isinstance(kind := SETTINGS[name], Number) and not name.endswith("_digit") and name not in READING
 }
-SCORES = {"gap": "Final gap", "holdout_loss": "Held-out loss", "cost": "Epochs to the target gap"}
+SWEEPABLE: dict[str, Any] = NUMBERS | {name: SETTINGS[name] for name in CHOICES}
+SCORES = {
+    "gap": "Final gap",
+    "holdout_loss": "Held-out loss",
+    "cost": "Epochs to the target gap",
+    "objective": "Final objective",
+}
 SPACINGS = {"auto": "Automatic", "linear": "Linear", "log": "Logarithmic"}
 MOST_VALUES = 50
-Points = tuple[Any, ...]  # the values of one setting: numbers, and None or a symbol such as "1/n" where it takes them
+SweptValues = tuple[
+    Any, ...
+]  # the values of one setting: numbers, and None or a symbol such as "1/n" where it takes them
 
 #: From, to and how many, where the control's whole span would be wasteful or unknown.
 _RANGES: dict[str, tuple[float, float, int]] = {
@@ -55,8 +65,10 @@ def usual_range(name: str) -> tuple[float, float, int]:
 
 def spaced(
     name: str, low: float | None = None, high: float | None = None, count: int | None = None, spacing: str = "auto"
-) -> Points:
+) -> SweptValues:
     """Round values of a setting from `low` to `high`. Whatever is left out is as usual for that setting."""
+    if name in CHOICES:
+        return tuple(SWEEPABLE[name].options)
     kind, usual = SWEEPABLE[name], usual_range(name)
     if (low, high, count, spacing) == (None, None, None, "auto") and name not in _RANGES and kind.ticks:
         return tuple(kind.check(name, tick) for tick in kind.ticks if tick >= usual[0])
@@ -86,6 +98,11 @@ def _rounded(values: list[float], first: float, last: float) -> list[float]:
     return [min(max(float(f"{value:.{digits}g}"), first), last) for value in values]
 
 
+def listed(name: str, options: tuple[str, ...] = ()) -> SweptValues:
+    """Those of these options that the choice has, or else all of its own."""
+    return tuple(option for option in options if option in SWEEPABLE[name].options) or spaced(name)
+
+
 def _second_only(values: Values) -> str | None:
     return "no second setting is swept" if values["sweep_y"] == "none" else None
 
@@ -104,6 +121,7 @@ def _axis_part(part: str, *unless: Any) -> Any:
         "count": Number(None, "Values", "How many values to try.", *unless,
                         low=2, high=MOST_VALUES, integer=True, none="usual"),
         "spacing": Choice("auto", "Spacing", "Equal differences, or equal ratios.", *unless, options=SPACINGS),
+        "options": Names((), "Options", "The options of a choice to try. Default: all.", *unless, most=MOST_VALUES),
         "at": Number(None, "Chosen value", "Which of the values is picked out, counted from 0.", *unless,
                      low=0, high=MOST_VALUES, integer=True, none="best"),
     }  # fmt: skip
@@ -120,6 +138,7 @@ class SweepSettings(Group):
     sweep_x_to: float | None = _axis_part("to")
     sweep_x_count: int | None = _axis_part("count")
     sweep_x_spacing: str = _axis_part("spacing")
+    sweep_x_options: tuple[str, ...] = _axis_part("options")
     sweep_x_at: int | None = _axis_part("at")
     sweep_y: str = setting(
         Choice("none", "Together with", "A second setting to vary: every pair of values is tried.",
@@ -129,6 +148,7 @@ class SweepSettings(Group):
     sweep_y_to: float | None = _axis_part("to", _second_only)
     sweep_y_count: int | None = _axis_part("count", _second_only)
     sweep_y_spacing: str = _axis_part("spacing", _second_only)
+    sweep_y_options: tuple[str, ...] = _axis_part("options", _second_only)
     sweep_y_at: int | None = _axis_part("at", _second_only)
     sweep_score: str = setting(Choice("gap", "Score", "What to make as low as possible.", options=SCORES))
     sweep_theory: bool = setting(Flag(True, "Theory", "Draw what theory predicts, where it applies."))
@@ -139,8 +159,10 @@ class SweepSettings(Group):
         return {axis: name for axis in ("sweep_x", "sweep_y") if (name := getattr(self, axis)) != "none"}
 
     @property
-    def over(self) -> dict[str, Points]:
+    def over(self) -> dict[str, SweptValues]:
         return {
-            name: spaced(name, *(getattr(self, f"{axis}_{part}") for part in ("from", "to", "count", "spacing")))
+            name: listed(name, getattr(self, f"{axis}_options"))
+            if name in CHOICES
+            else spaced(name, *(getattr(self, f"{axis}_{part}") for part in ("from", "to", "count", "spacing")))
             for axis, name in self.names.items()
         }

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
+lazy from scipy.ndimage import distance_transform_edt
 
 from sgdlab.arrays import Floats
 from sgdlab.present import sweep_report as words
@@ -14,7 +15,8 @@ from sgdlab.present.charts.style import NEUTRAL, Figure
 from sgdlab.present.charts.sweep_axis import Scale
 from sgdlab.present.charts.ticks import powers_of_ten
 from sgdlab.settings import ViewSettings
-from sgdlab.studies.sweeps.grid import Place
+from sgdlab.settings.sweep import CHOICES
+from sgdlab.studies.sweeps.grid import Index
 from sgdlab.studies.sweeps.guides import Guide
 from sgdlab.studies.sweeps.result import Sweep
 from sgdlab.wording import number
@@ -22,7 +24,7 @@ from sgdlab.wording import number
 MOST_LINES = 6
 _GOLD, _RED, _PINK = style.colour(1), style.colour(3), style.colour(4)
 #: For each score, the least and the usual most for the top of its axis over the bottom.
-_SPANS = {"gap": (3.0, 1e4), "holdout_loss": (1.02, 2.0), "cost": (1.5, math.inf)}
+_SPANS = {"gap": (3.0, 1e4), "holdout_loss": (1.02, 2.0), "cost": (1.5, math.inf), "objective": (1.02, 4.0)}
 _NO_HOVER = {"hoverinfo": "skip", "hovertemplate": ""}
 _LINE_COLOURS = [style.colour(place) for place in (0, 2, 6, 7, 5, 8)]  # none like the marks or the guides
 
@@ -35,7 +37,7 @@ def sweep_figure(sweep: Sweep, guides: Sequence[Guide] = ()) -> Figure:
     return _heat_map(sweep, guides) if is_heat_map(sweep) else _lines(sweep, guides)
 
 
-def clicked(sweep: Sweep, click: dict[str, Any]) -> Place:
+def clicked(sweep: Sweep, click: dict[str, Any]) -> Index:
     """The cell under a click on `sweep_figure`."""
     first, *rest = (Scale(*item) for item in sweep.over.items())
     across = first.nearest(click["x"])
@@ -46,7 +48,7 @@ def clicked(sweep: Sweep, click: dict[str, Any]) -> Place:
     return across, int(np.nan_to_num(np.abs(_heights(sweep)[0][across] - click["y"]), nan=np.inf).argmin())
 
 
-def sweep_frames(sweep: Sweep, places: Sequence[Place], guides: Sequence[Guide] = ()) -> list[list[Figure]]:
+def sweep_frames(sweep: Sweep, places: Sequence[Index], guides: Sequence[Guide] = ()) -> list[list[Figure]]:
     """For each of these cells of a one-setting sweep: the scores with a cursor on it, and its curve by the best."""
     scores, scale, best = sweep_figure(sweep, guides), Scale(*next(iter(sweep.over.items()))), sweep.best
     view = ViewSettings(summary=sweep.grid.summary, log_x=sweep.grid.experiment.view.log_x)
@@ -104,13 +106,21 @@ def _lines(sweep: Sweep, guides: Sequence[Guide]) -> Figure:
     for column, label in enumerate(labels or [words.score_name(sweep.grid)]):
         y, colour = centre[:, column], _LINE_COLOURS[column] if second else NEUTRAL
         line = style.line(x, np.where(np.isfinite(y), y, np.nan), label, colour, 2)
-        line |= {"mode": "lines+markers", "marker": {"size": 6}, "showlegend": bool(second)}
+        line |= {"mode": "markers" if name in CHOICES else "lines+markers", "showlegend": bool(second)}
+        line |= {
+            "marker": {"size": 11 if name in CHOICES else 6, "color": colour},
+            "connectgaps": bool(sweep.pending.any()),
+        }
         lines.append(line | {"text": [scale.texts[k] for k in order], "hovertemplate": _hover("%{y:.4~g}", "%{text}")})
         if sweep.grid.scores_minimiser:
             exact = sweep.minimiser_scores.reshape(heights.shape)[order, column]
             dotted = style.line(x, exact, "The minimiser", colour if second else _PINK, 2, "dot")
             lines.append(lines[-1] | dotted | {"mode": "lines", "showlegend": column == 0})
-        if sweep.grid.seeds > 1 and not second and (known := np.isfinite(y)).any():
+        if name in CHOICES and sweep.grid.seeds > 1:
+            with np.errstate(invalid="ignore"):
+                reach = {"array": np.minimum(high[:, column], ends[1]) - y, "arrayminus": y - low[:, column]}
+            lines[-1]["error_y"] = reach | {"color": colour, "width": 0}
+        elif sweep.grid.seeds > 1 and not second and (known := np.isfinite(y)).any():
             edges = np.minimum(np.concatenate([low[known, 0], high[known, 0][::-1]]), ends[1])
             band = style.line(np.concatenate([x[known], x[known][::-1]]), edges, "", colour, 0)
             bands.append(band | {"fill": "toself", "fillcolor": style.faint(colour, 0.2)} | _NO_HOVER)
@@ -150,6 +160,10 @@ def _heat_map(sweep: Sweep, guides: Sequence[Guide]) -> Figure:
     x, y = np.meshgrid(across.positions, up.positions, indexing="ij")
     marks = _marks(sweep, x, y, min(8, 200 / max(sweep.scores.shape)))
     layout = style.layout(across.axis(showgrid=False), up.axis(showgrid=False), _view(sweep))
+    if (pending := sweep.pending[columns][:, rows].T).any():  # a cell that is still to run borrows the nearest colour
+        nearest = tuple(distance_transform_edt(pending, return_distances=False, return_indices=True))
+        borrowed = {"z": np.where(pending, shade(scores)[nearest], np.nan), "opacity": 0.8, "showscale": False}
+        drawn.insert(0, heat | borrowed | {"customdata": None} | _NO_HOVER)
     return {"data": [heat, *drawn, *marks], "layout": layout | {"margin": layout["margin"] | {"l": 60, "t": 12}}}
 
 

@@ -9,7 +9,7 @@ from sgdlab.arrays import Floats
 from sgdlab.present.charts import style
 from sgdlab.present.charts.ticks import powers_of_ten
 from sgdlab.present.sweep_report import value_text
-from sgdlab.settings.sweep import SWEEPABLE, Points, is_amount
+from sgdlab.settings.sweep import CHOICES, SWEEPABLE, SweptValues, is_amount
 
 _MOST_UNEVEN = 20  # the widest gap between neighbours over the narrowest
 
@@ -17,7 +17,7 @@ _MOST_UNEVEN = 20  # the widest gap between neighbours over the narrowest
 class Scale:
     """Linear or logarithmic, whichever spreads the values more evenly. If neither will do, they are simply listed."""
 
-    def __init__(self, name: str, values: Points) -> None:
+    def __init__(self, name: str, values: SweptValues) -> None:
         self.name, self.texts = name, [value_text(name, value) for value in values]
         self.values = np.array([value if is_amount(value) else np.nan for value in values], float)
         distinct = np.unique(self.values)
@@ -43,8 +43,9 @@ class Scale:
         span = [float(along[0] - before / 2), float(along[-1] + after / 2)]
         axis = style.axis(SWEEPABLE[self.name].label, self.log, range=span, **more)
         if self.listed:
-            every = slice(None, None, 1 + len(self.texts) // 12)
-            axis |= {"tickvals": self.positions[every].tolist(), "ticktext": self.texts[every]}
+            every = slice(None, None, 1 if self.name in CHOICES else 1 + len(self.texts) // 12)
+            axis |= {"tickvals": self.positions[every].tolist(), "ticktext": [*map(style.as_text, self.texts[every])]}
+            axis["automargin"] = True
         return axis | (powers_of_ten(span) if self.log else {})
 
     def _along(self, positions: Any) -> Any:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 from concurrent.futures import Executor
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from sgdlab.errors import InputError
 from sgdlab.jobs.tasks import CORES
@@ -13,9 +13,7 @@ from sgdlab.studies.repeats import THREADS
 from sgdlab.studies.sweeps.grid import Grid
 from sgdlab.studies.sweeps.result import Cell, Sweep
 from sgdlab.studies.sweeps.task import SweepTask, run_cells
-
-if TYPE_CHECKING:
-    from sgdlab.data.table import Table
+lazy from sgdlab.data.table import Table
 
 __all__ = ["Cell", "Grid", "Sweep", "SweepTask", "sweep"]
 _JOBS = Number(32, "Jobs", "Pieces that a sweep is cut into for an executor.", low=1, high=1e7, integer=True)
@@ -60,8 +58,8 @@ def _share_out(task: SweepTask, executor: Executor, jobs: int) -> None:
     futures = [executor.submit(run_cells, task.grid, piece) for piece in pieces]
     try:
         for piece, future in zip(pieces, futures, strict=True):
-            for place, outcome in zip(piece, future.result(), strict=True):
-                task.record(place, outcome)
+            for place, scores in zip(piece, future.result(), strict=True):
+                task.record(place, scores)
     finally:
         for future in futures:
             future.cancel()

@@ -4,25 +4,28 @@ import collections
 import itertools
 import math
 from collections.abc import Iterable, Mapping
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
+from sgdlab.engine import lanes
+from sgdlab.engine.plan import Plan
 from sgdlab.errors import InputError
-from sgdlab.jobs.source import Source
-from sgdlab.jobs.tasks import Remember, forget, problem_work, run_work
+from sgdlab.jobs.cache import NO_CACHE, Cache
+from sgdlab.jobs.source import OBJECTIVE, Source
+from sgdlab.jobs.tasks import problem_work, run_work
 from sgdlab.problems.problem import Problem
-from sgdlab.schema.kinds import Choice
-from sgdlab.settings import Experiment, ProblemSettings
-from sgdlab.settings.sweep import SCORES, SWEEPABLE, Points
+from sgdlab.schema.kinds import Choice, Values
+from sgdlab.settings import Experiment, Method, ProblemSettings
+from sgdlab.settings.sweep import CHOICES, SCORES, SWEEPABLE, SweptValues
 from sgdlab.studies.comparison import points_for, shown
 from sgdlab.studies.repeats import distinct_seeds
 from sgdlab.wording import brief
+lazy from sgdlab.data.table import Table
 
-if TYPE_CHECKING:
-    from sgdlab.data.table import Table
-
-Place = tuple[int, ...]  # an index into the values of each swept setting
+Index = tuple[int, ...]  # an index into the values of each swept setting
 MOST_RUNS = 10_000_000
 _CURVE_POINTS = 160
+_LANE_SHARE = 0.4  # of the time of a single run
+_FEWEST_LANES = 5  # a pack takes as long as four single runs, however empty it is
 _PROBLEM = ProblemSettings.declared()
 
 
@@ -31,9 +34,11 @@ class Size(NamedTuple):
     d: int
 
 
-def why_not(name: str, experiment: Experiment) -> str | None:
-    """Why sweeping this setting would change nothing."""
-    return SWEEPABLE[name].unless(vars(experiment.problem) | vars(experiment.method))
+def why_not(name: str, values: Values, beside: Mapping[str, Iterable[Any]] = {}) -> str | None:
+    """Why sweeping this setting would change nothing, whichever option of the choices swept `beside` it is taken."""
+    others = [{other: option} for other in beside if other in CHOICES and other != name for option in beside[other]]
+    reasons = [SWEEPABLE[name].unless({**values, **other}) for other in others or [{}]]
+    return reasons[0] if all(reasons) else None
 
 
 class Grid:
@@ -50,14 +55,17 @@ class Grid:
         source: Problem | Table | None = None,
         curves: bool = False,
     ) -> None:
-        self.over, self.source, self.curves = _checked(over, experiment, isinstance(source, Problem)), source, curves
+        self.over, self.source, self.curves = _checked(over, experiment, source), source, curves
         self.score = Choice(None, "", "", options=SCORES).check("score", score)
         self.metric = "gap" if score == "cost" else score
-        replaced = [*self.over, *(["step_scale"] if "step" in self.over else [])]
-        #: What all cells share. The swept settings are at their defaults.
+        replaced = [*(self.over.keys() - CHOICES), *(["step_scale"] if "step" in self.over else [])]
+        #: What all cells share. The swept numbers are at their defaults.
         self.experiment = Experiment.of(experiment.values() | {name: SWEEPABLE[name].default for name in replaced})
         self.shape = tuple(map(len, self.over.values()))
-        self.seeds = distinct_seeds(experiment.method, experiment.run)
+        self.choices = [name for name in self.over if name in CHOICES]
+        self.seeds = max(distinct_seeds(method, experiment.run) for method, _ in self.variants())
+        #: It is settled for the whole grid, so a cell's rounding does not depend on how the cells are shared out.
+        self.in_lanes = math.prod(len(self.over[name]) for name in self.over.keys() & lanes.PER_LANE) >= _FEWEST_LANES
         self.of_problem = [name for name in self.over if name in _PROBLEM]
         #: A cost is read off the curve that the Playground draws, which with theory on is the mean.
         self.summary = (shown(experiment.view) if score == "cost" else experiment.view).summary
@@ -68,21 +76,48 @@ class Grid:
                 f"This sweep has {runs:,} runs, and the limit is {MOST_RUNS:,}: use fewer values or seeds."
             )
 
-    def places(self) -> list[Place]:
-        """Every cell, with those that share a problem side by side."""
-        places = itertools.product(*map(range, self.shape))
-        return sorted(places, key=lambda place: place[::-1] if self.of_problem == list(self.over)[1:] else place)
+    def variants(self) -> list[tuple[Method, dict[str, str]]]:
+        """The method under each swept choice, and the settings that it had to leave at their defaults, with why."""
+        combinations = itertools.product(*(self.over[name] for name in self.choices))
+        chosen = (dict(zip(self.choices, options, strict=True)) for options in combinations)
+        return [Method.settle(vars(self.experiment.method) | options) for options in chosen]
 
-    def values(self, place: Place) -> dict[str, Any]:
+    def places(self) -> list[Index]:
+        """Every cell, a coarse grid first and then ever finer ones. Those that share a problem stay together."""
+        ranks = [_halving_ranks(count) for count in self.shape]
+        of_problem = [axis for axis, name in enumerate(self.over) if name in self.of_problem]
+
+        def turn(place: Index) -> tuple[Any, ...]:
+            own = [rank[index] for rank, index in zip(ranks, place, strict=True)]
+            problem = [own[axis] for axis in of_problem]
+            return max(problem, default=0), problem, max(own), own
+
+        return sorted(itertools.product(*map(range, self.shape)), key=turn)
+
+    def values(self, place: Index) -> dict[str, Any]:
         return {name: values[index] for (name, values), index in zip(self.over.items(), place, strict=True)}
 
-    def experiment_at(self, place: Place) -> Experiment:
-        return self.experiment.replace(**self.values(place))
+    def problem_values(self, place: Index) -> dict[str, Any]:
+        return {name: value for name, value in self.values(place).items() if name in self.of_problem}
 
-    def base_problem(self, remember: Remember = forget) -> Problem:
+    def experiment_at(self, place: Index) -> Experiment:
+        return Experiment.settle(self.experiment.values() | self.values(place))[0]
+
+    def plan_at(self, place: Index, problem: Problem) -> Plan:
+        """Under a swept choice, a setting that does not apply is left at its default, unless it is swept too."""
+        values, run = self.values(place), self.experiment.run
+        if "epochs" in values:
+            run = run.replace(epochs=values["epochs"])
+        own = {name: values.get(name, shared) for name, shared in self.experiment.method.values().items()}
+        method, dropped = Method.settle(own) if self.choices else (Method(**own), {})
+        for name in dropped.keys() & values.keys():
+            raise InputError(dropped[name])
+        return Plan(problem, method, run, self.points(problem))
+
+    def base_problem(self, cache: Cache = NO_CACHE) -> Problem:
         if isinstance(self.source, Problem):
             return self.source
-        return Source(self.experiment.problem, self.experiment.run.seed, self.source, remember).problem
+        return Source(self.experiment.problem, self.experiment.run.seed, self.source, cache).problem
 
     def points(self, size: Any) -> int:
         """A final score needs only the ends of a run. A cost is read off the same checkpoints as in the Playground."""
@@ -107,16 +142,30 @@ class Grid:
         averaged = "average_from" in self.over or self.experiment.method.average_from is not None
         work = kept = passing = 0.0
         for (n, d, epochs), count in kinds.items():
-            points = self.points(Size(n, d))
-            work += count * (problems * problem_work(n, d) + cells * self.seeds * run_work(n, d, epochs, points))
+            points, width = self.points(Size(n, d)), lanes.WIDTH if self.in_lanes and d <= lanes.MOST_FEATURES else 1
+            share = _LANE_SHARE if width > 1 and points == 2 and lanes.suits(self.experiment.method) else 1.0
+            work += count * (
+                problems * problem_work(n, d) + cells * self.seeds * run_work(n, d, epochs, points) * share
+            )
             runs = self.seeds * 8 * (points * ((1 + averaged) * d + 12) + 500) + 8 * n
             data = 8 * (n + 1000 + min(n, d)) * (d + 5) if self.of_problem else 0
             kept += count * cells * (16 * self.seeds + 264 + (runs + data if self.curves else 0))
-            passing = max(passing, runs + data)
+            passing = max(passing, width * runs + data)
         return work, int(kept + 2 * passing)
 
 
-def _checked(over: Mapping[str, Iterable[Any]], experiment: Experiment, given_rows: bool) -> dict[str, Points]:
+def _halving_ranks(count: int) -> dict[int, int]:
+    """Each index's turn: the two ends, then the middle, then the middle of each half, and so on."""
+    order, spans = [0, count - 1][:count], collections.deque([(0, count - 1)])
+    while spans:
+        low, high = spans.popleft()
+        if high - low > 1:
+            order.append(middle := (low + high) // 2)
+            spans += (middle, high), (low, middle)
+    return {index: rank for rank, index in enumerate(order)}
+
+
+def _checked(over: Mapping[str, Iterable[Any]], experiment: Experiment, source: Any) -> dict[str, SweptValues]:
     if not isinstance(over, Mapping) or len(over) not in (1, 2):
         raise InputError("A sweep varies one or two settings: give their values, as in over={'momentum': [0, 0.5]}.")
     if set(over) == {"step", "step_scale"}:
@@ -124,13 +173,15 @@ def _checked(over: Mapping[str, Iterable[Any]], experiment: Experiment, given_ro
     checked = {}
     for name, values in over.items():
         Choice(None, "", "", options=SWEEPABLE).check("The setting to sweep", name)
-        if reason := why_not(name, experiment):
-            raise InputError(f"`{name}` cannot be swept here: {reason}.")
-        if given_rows and name in _PROBLEM and name != "lam":
+        if isinstance(source, Problem) and name in _PROBLEM and name not in OBJECTIVE:
             raise InputError(f"{name} cannot be swept on a Problem, whose rows are fixed: pass an sgdlab.Experiment.")
         if isinstance(values, str) or not isinstance(values, Iterable):
             raise InputError(f"{name} = {brief(values)} is not a list: give the values to try, as in [1, 2, 4].")
         checked[name] = tuple(SWEEPABLE[name].check(name, value) for value in itertools.islice(values, MOST_RUNS + 1))
         if not checked[name]:
             raise InputError(f"{name} has no values to try: give at least one.")
+    settings = experiment.values() | (source.settings.values() if isinstance(source, Problem) else {})
+    for name in checked:
+        if reason := why_not(name, settings, checked):
+            raise InputError(f"`{name}` cannot be swept here: {reason}.")
     return checked

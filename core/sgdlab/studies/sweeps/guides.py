@@ -25,7 +25,7 @@ class Guide(NamedTuple):
 def guides(grid: Grid, problem: Problem | None) -> list[Guide]:
     """`problem` is that of every cell, or None where it is swept."""
     found = []
-    for name in grid.over:
+    for name in () if grid.choices else grid.over:
         other = next((other for other in grid.over if other != name), "")
         method = grid.experiment.method
         methods = [

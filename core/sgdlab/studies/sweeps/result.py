@@ -1,19 +1,19 @@
 """The scores of a sweep, its best cell, and its tables."""
 
-from typing import TYPE_CHECKING, Any, NamedTuple
+import copy
+import math
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
+lazy import pandas as pd
 
 from sgdlab.arrays import Floats
 from sgdlab.engine.status import Status
 from sgdlab.errors import InputError
-from sgdlab.settings.sweep import SWEEPABLE, Points
+from sgdlab.settings.sweep import SWEEPABLE, SweptValues
 from sgdlab.studies.repeats import Repeats, Spread
-from sgdlab.studies.sweeps.grid import Grid, Place
-
-if TYPE_CHECKING:
-    import pandas as pd
+from sgdlab.studies.sweeps.grid import Grid, Index
 
 STATUSES = ("pending", "refused", *map(str, Status))
 PENDING, REFUSED, DIVERGED = map(STATUSES.index, ("pending", "refused", "diverged"))
@@ -21,10 +21,21 @@ _ALIKE = 1.1  # two held-out losses within this ratio tell the same story
 
 
 class Cell(NamedTuple):
-    place: Place
+    place: Index
     values: dict[str, Any]  # of the swept settings
     score: float
     diverged: int  # seeds
+
+
+class CellScores(NamedTuple):
+    """An entry for each seed, or the reason that the cell cannot run."""
+
+    by_seed: Floats | float
+    statuses: list[int] | int  # places in STATUSES
+    refusal: str = ""
+    band: tuple[float, float, float] = (math.nan, math.nan, math.nan)  # the cell's score, and its range over seeds
+    minimiser_score: float = math.nan
+    curves: Repeats | None = None
 
 
 class Sweep:
@@ -39,22 +50,53 @@ class Sweep:
     refusals           why each cell that cannot run was refused, by place
     """
 
-    def __init__(
-        self,
-        grid: Grid,
-        by_seed: Floats,
-        statuses: NDArray[np.int8],
-        bands: Floats,
-        minimiser_scores: Floats,
-        refusals: dict[Place, str],
-        curves: dict[Place, Repeats],
-    ) -> None:
-        self.grid, self.over, self.by_seed, self.refusals, self.curves = grid, grid.over, by_seed, refusals, curves
-        self._statuses, self.minimiser_scores = statuses, minimiser_scores
-        self.band = Spread._make(np.moveaxis(bands, -1, 0))
-        self.scores: Floats = self.band.centre
-        self.diverged = (statuses == DIVERGED).sum(axis=-1)
-        self.pending, self.refused = statuses[..., 0] == PENDING, statuses[..., 0] == REFUSED
+    def __init__(self, grid: Grid) -> None:
+        self.grid, self.over = grid, grid.over
+        self.by_seed = np.full((*grid.shape, grid.seeds), np.nan)
+        self._statuses = np.full(self.by_seed.shape, PENDING, np.int8)
+        self._bands, self.minimiser_scores = np.full((*grid.shape, 3), np.nan), np.full(grid.shape, np.nan)
+        self.refusals: dict[Index, str] = {}
+        self.curves: dict[Index, Repeats] = {}
+
+    def record(self, place: Index, scores: CellScores) -> None:
+        self.by_seed[place], self._statuses[place] = scores.by_seed, scores.statuses
+        self._bands[place], self.minimiser_scores[place] = scores.band, scores.minimiser_score
+        if scores.refusal:
+            self.refusals[place] = scores.refusal
+        if scores.curves:
+            self.curves[place] = scores.curves
+
+    def scores_at(self, place: Index) -> CellScores:
+        seeds, refusal = (self.by_seed[place], self._statuses[place].tolist()), self.refusals.get(place, "")
+        return CellScores(*seeds, refusal, tuple(self._bands[place]), self.minimiser_scores[place])
+
+    def pending_at(self, place: Index) -> bool:
+        return self._statuses[*place, 0] == PENDING
+
+    def copy(self) -> Sweep:
+        other = copy.copy(self)
+        vars(other).update({name: copy.copy(value) for name, value in vars(self).items() if name != "grid"})
+        return other
+
+    @property
+    def band(self) -> Spread:
+        return Spread(*(self._bands[..., edge] for edge in range(3)))
+
+    @property
+    def scores(self) -> Floats:
+        return self._bands[..., 0]
+
+    @property
+    def diverged(self) -> NDArray[np.int_]:
+        return (self._statuses == DIVERGED).sum(axis=-1)
+
+    @property
+    def pending(self) -> NDArray[np.bool_]:
+        return self._statuses[..., 0] == PENDING
+
+    @property
+    def refused(self) -> NDArray[np.bool_]:
+        return self._statuses[..., 0] == REFUSED
 
     def or_refusal(self) -> Sweep:
         """Itself, unless not one cell could run."""
@@ -62,7 +104,7 @@ class Sweep:
             raise InputError(f"No cell of this sweep can run. {self.refusals[min(self.refusals)]}")
         return self
 
-    def cell(self, place: Place) -> Cell:
+    def cell(self, place: Index) -> Cell:
         return Cell(place, self.grid.values(place), float(self.scores[place]), int(self.diverged[place]))
 
     @property
@@ -90,8 +132,6 @@ class Sweep:
 
     def table(self) -> pd.DataFrame:
         """One row for each cell and seed."""
-        import pandas as pd
-
         *places, seeds = np.indices(self.by_seed.shape).reshape(self.by_seed.ndim, -1)
         reasons, best = np.full(self.scores.shape, "", object), np.zeros(self.scores.shape, bool)
         for place, reason in self.refusals.items():
@@ -123,12 +163,12 @@ class Sweep:
         return f"Sweep({sizes}; best: {best})"
 
 
-def _lowest(scores: Floats) -> Place | None:
+def _lowest(scores: Floats) -> Index | None:
     finite = np.isfinite(scores)
     lowest = np.unravel_index(np.where(finite, scores, np.inf).argmin(), scores.shape)
     return tuple(map(int, lowest)) if finite.any() else None
 
 
-def _column(name: str, values: Points) -> NDArray[Any]:
+def _column(name: str, values: SweptValues) -> NDArray[Any]:
     symbolic = any(isinstance(value, str) for value in values)
-    return np.array(values, object if symbolic else int if SWEEPABLE[name].integer else float)
+    return np.array(values, object if symbolic else int if getattr(SWEEPABLE[name], "integer", False) else float)

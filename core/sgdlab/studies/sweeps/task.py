@@ -1,81 +1,51 @@
-"""Running the cells of a grid, a slice of time at a go."""
+"""Running the cells of a grid: a coarse picture first, and side by side where they share their draws."""
 
-import collections
 import contextlib
 import itertools
 import math
 import threading
-import time
-import weakref
-from collections.abc import Callable, Iterable
-from typing import Any, NamedTuple
+from collections.abc import Generator, Iterator, Sequence
+from typing import Any
 
 import numpy as np
 
-from sgdlab.arrays import Floats
+from sgdlab.engine import lanes
 from sgdlab.engine.plan import Plan
+from sgdlab.engine.run import Run
+from sgdlab.engine.solver import Solver
+from sgdlab.engine.status import Status
 from sgdlab.errors import InputError
 from sgdlab.interrupts import interruptible
-from sgdlab.jobs.source import Source
-from sgdlab.jobs.tasks import CORES, Remember, forget, on_threads
+from sgdlab.jobs.cache import NO_CACHE, Cache
+from sgdlab.jobs.source import OBJECTIVE, Source
+from sgdlab.jobs.tasks import CORES, Steps, Task, side_by_side
 from sgdlab.lazy import lazy
 from sgdlab.problems.metrics import measure
 from sgdlab.problems.problem import Problem
-from sgdlab.settings import Method
-from sgdlab.studies.repeats import Repeats, RepeatTask, spread
-from sgdlab.studies.sweeps.grid import Grid, Place, Size
-from sgdlab.studies.sweeps.result import PENDING, REFUSED, STATUSES, Sweep
+from sgdlab.studies.repeats import Repeats, distinct_seeds, spread
+from sgdlab.studies.sweeps.grid import Grid, Index, Size
+from sgdlab.studies.sweeps.result import REFUSED, STATUSES, CellScores, Sweep
 
-_LONGEST_SLICE = 0.1  # seconds on one cell between looks at whether to stop
-
-
-class Outcome(NamedTuple):
-    """One cell: an entry for each seed, or the reason that it cannot run."""
-
-    scores: Floats | float
-    statuses: list[int] | int  # places in STATUSES
-    refusal: str = ""
-    band: tuple[float, float, float] = (math.nan, math.nan, math.nan)  # the cell's score, and its range over seeds
-    minimiser_score: float = math.nan
+_PACKS_AT_ONCE = 4 * CORES  # planned ahead, and shared out among threads
+_SKETCH_WORK = 1e8  # a few hundredths of a second
+type Pack = dict[Index, Plan]
 
 
-class _End:
-    """One end of the waiting cells. They are in order of their problem, so only the latest problem is kept.
+class SweepTask(Task):
+    """`places` limits it to some of the cells."""
 
-    Threads work from both ends, so that one runs while the other finds an optimum.
-    """
-
-    def __init__(self, take: Callable[[], Place], put_back: Callable[[Place], None]) -> None:
-        self.take, self.put_back, self.lock = take, put_back, threading.Lock()
-        self.changes: dict[str, Any] | None = None
-        self.problem: Problem | str = ""
-
-
-class SweepTask:
-    """Several threads, and several users, may advance one task. `places` limits it to some of the cells."""
-
-    def __init__(self, grid: Grid, remember: Remember = forget, places: Iterable[Place] | None = None) -> None:
-        self.grid, self._remember = grid, remember
+    def __init__(self, grid: Grid, cache: Cache = NO_CACHE, places: Sequence[Index] | None = None) -> None:
+        self.grid, self._cache, self._places = grid, cache, places
         settings = grid.experiment.problem
         sized = settings if settings.dataset == "simulated" and not isinstance(grid.source, Problem) else self._unswept
-        self.work, self.nbytes = grid.cost(Size(sized.n, sized.d))
-        self._waiting = collections.deque(grid.places() if places is None else places)
-        self._total, self._wanted = len(self._waiting), [(grid.metric, False)]
-        self._scores = np.full((*grid.shape, grid.seeds), np.nan)
-        self._statuses = np.full(self._scores.shape, PENDING, np.int8)
-        self._bands, self._minimiser_scores = np.full((*grid.shape, 3), np.nan), np.full(grid.shape, np.nan)
-        self._minimiser_score_of = weakref.WeakKeyDictionary[Problem, float]()
-        self._refusals: dict[Place, str] = {}
-        self._curves: dict[Place, Repeats] = {}
-        self._begun: dict[Place, RepeatTask] = {}
-        self._ended = 0
-        waiting = self._waiting
-        self._ends = [_End(waiting.popleft, waiting.appendleft), _End(waiting.pop, waiting.append)]
-        self._advancing, self._recording = threading.Lock(), threading.Lock()
+        super().__init__(*grid.cost(Size(sized.n, sized.d)))
+        self._total = math.prod(grid.shape) if places is None else len(places)
+        self._sweep, self._recorded, self._recording = Sweep(grid), 0, threading.Lock()
+        self._solvers: dict[Index, dict[int, Solver]] = {}  # of the cells in progress, by seed
 
     @lazy
     def _unswept(self) -> Problem:
-        return self.grid.base_problem(self._remember)
+        return self.grid.base_problem(self._cache)
 
     @property
     def base(self) -> Problem | None:
@@ -83,123 +53,124 @@ class SweepTask:
         return None if self.grid.of_problem else self._unswept
 
     @property
-    def done(self) -> bool:
-        return self._ended == self._total
-
-    @property
     def progress(self) -> float:
         with self._recording:
-            return (self._ended + sum(cell.progress(self._wanted) for cell in list(self._begun.values()))) / self._total
+            begun = sum(solver.progress for seeds in self._solvers.values() for solver in seeds.values())
+            return (self._recorded + 0.9 * begun / self.grid.seeds) / self._total
 
-    def advance(self, seconds: float = math.inf, threads: int = CORES) -> None:
-        deadline = time.perf_counter() + seconds
-        ends, stop = itertools.cycle(self._ends), threading.Event()
-
-        def work() -> None:
-            end = next(ends)
-            while self._advance_cell(end, deadline) and not stop.is_set() and time.perf_counter() < deadline:
-                pass
-
-        if self._advancing.acquire(timeout=-1 if seconds == math.inf else max(seconds, 0)):
-            try:
-                if self._waiting:
-                    on_threads(work, min(threads, len(self._waiting)))
-                if self.done:
-                    self._ends = []
-            finally:
-                stop.set()  # after Ctrl-C or an error, the other threads must not carry on to the end
-                self._advancing.release()
-
-    def record(self, place: Place, outcome: Outcome) -> None:
-        with self._recording:
-            self._scores[place], self._statuses[place] = outcome.scores, outcome.statuses
-            self._bands[place], self._minimiser_scores[place] = outcome.band, outcome.minimiser_score
-            if outcome.refusal:
-                self._refusals[place] = outcome.refusal
-            self._begun.pop(place, None)
-            self._ended += 1
-
-    def outcome(self, place: Place) -> Outcome:
-        seeds, refusal = (self._scores[place], self._statuses[place].tolist()), self._refusals.get(place, "")
-        return Outcome(*seeds, refusal, tuple(self._bands[place]), self._minimiser_scores[place])
+    def sketch(self) -> None:
+        """Run the coarsest cells now, if that is too little work to be worth queueing for."""
+        cells = min(lanes.WIDTH, self._total)
+        if self.work * cells / self._total <= _SKETCH_WORK and not self.grid.of_problem:
+            while self._recorded < cells:
+                self.advance(0, threads=1)
 
     def result(self) -> Sweep:
         """All that is ready so far."""
         with self._recording:
-            return Sweep(
-                self.grid, self._scores.copy(), self._statuses.copy(), self._bands.copy(),
-                self._minimiser_scores.copy(), dict(self._refusals), dict(self._curves),
-            )  # fmt: skip
+            return self._sweep.copy()
 
-    def _advance_cell(self, end: _End, deadline: float) -> bool:
-        """Whether there was a cell to work on."""
-        try:
-            place = end.take()
-        except IndexError:
-            return False
-        outcome = None
-        try:
-            cell = self._begun[place] = self._begun.get(place) or RepeatTask(self._plan(place, end))
-            cell.advance(min(deadline - time.perf_counter(), _LONGEST_SLICE), 1, self._wanted)
-            if cell.progress(self._wanted) == 1:
-                outcome = self._score(place, cell.result(self._wanted))
-        except InputError as error:
-            outcome = Outcome(math.nan, REFUSED, str(error))
-        finally:
-            if outcome is None:
-                end.put_back(place)
-        if outcome is not None:
-            self.record(place, outcome)
-        return True
+    def record(self, place: Index, scores: CellScores) -> None:
+        with self._recording:
+            self._recorded += bool(self._sweep.pending_at(place))
+            self._sweep.record(place, scores)
+            self._solvers.pop(place, None)
 
-    def _plan(self, place: Place, end: _End) -> Plan:
-        grid, values = self.grid, self.grid.values(place)
-        changes, run = {name: values.pop(name) for name in grid.of_problem}, grid.experiment.run
-        with end.lock:
-            if end.changes != changes:
-                end.problem, end.changes = self._problem_or_refusal(changes), changes
-            problem = end.problem
-        if isinstance(problem, str):
-            raise InputError(problem)
-        if "epochs" in values:
-            run = run.replace(epochs=values.pop("epochs"))
-        return Plan(problem, Method(**vars(grid.experiment.method) | values), run, grid.points(problem))
+    def steps(self) -> Steps:
+        waiting = filter(self._sweep.pending_at, self.grid.places() if self._places is None else self._places)
+        by_problem = itertools.groupby(waiting, self.grid.problem_values)
+        jobs = [self._run_problem(changes, list(places)) for changes, places in by_problem]
+        yield from jobs[0] if len(jobs) == 1 else side_by_side(jobs)
 
-    def _problem_or_refusal(self, changes: dict[str, Any]) -> Problem | str:
+    def _run_problem(self, changes: dict[str, Any], places: list[Index]) -> Steps:
         try:
             with interruptible():
-                problem = self._make_problem(changes)
-                measure(problem, self.grid.metric, np.zeros((1, problem.d)))  # refuse before running, not after
-                if self.grid.scores_minimiser:
-                    with contextlib.suppress(InputError):  # there may be none, and the runs still have their scores
-                        self._minimiser_score_of[problem] = measure(problem, self.grid.metric, problem.w_star[None])[0]
+                problem = self._problem(changes)
+                measure(problem, self.grid.metric, problem.start()[None])  # refuse before running, not after
+                exact = self._minimiser_score(problem)
         except InputError as error:
-            return str(error)
-        return problem
+            return self._refuse(places, error)
+        plans = self._plans(problem, places)
+        packs = lanes.packed(plans) if self.grid.in_lanes else ({place: plan} for place, plan in plans)
+        for some in itertools.batched(packs, _PACKS_AT_ONCE, strict=False):
+            yield from side_by_side(job for pack in some for job in self._jobs(pack, exact))
 
-    def _make_problem(self, changes: dict[str, Any]) -> Problem:
-        experiment, source = self.grid.experiment, self.grid.source
+    def _problem(self, changes: dict[str, Any]) -> Problem:
         if not changes:
             return self._unswept
-        if list(changes) == ["lam"] or isinstance(source, Problem):
-            return Problem(self._unswept.data, self._unswept.model, changes["lam"])
-        return Source(experiment.problem.replace(**changes), experiment.run.seed, source).problem
+        if changes.keys() <= set(OBJECTIVE):
+            return Problem(self._unswept.data, **self._unswept.settings.values() | changes)
+        experiment, table = self.grid.experiment, self.grid.source
+        assert not isinstance(table, Problem)
+        return Source(experiment.problem.replace(**changes), experiment.run.seed, table).problem
 
-    def _score(self, place: Place, repeats: Repeats) -> Outcome:
-        grid, statuses = self.grid, [STATUSES.index(run.status) for run in repeats.runs]
-        if grid.curves:
-            self._curves[place] = repeats
-        if grid.score == "cost":
-            accuracy = grid.experiment.view.accuracy
+    def _minimiser_score(self, problem: Problem) -> float:
+        if self.grid.scores_minimiser:
+            with contextlib.suppress(InputError):  # there may be none, and the runs still have their scores
+                return float(measure(problem, self.grid.metric, problem.w_star[None])[0])
+        return math.nan
+
+    def _plans(self, problem: Problem, places: list[Index]) -> Iterator[tuple[Index, Plan]]:
+        for place in places:
+            try:
+                yield place, self.grid.plan_at(place, problem)
+            except InputError as error:
+                self._refuse([place], error)
+
+    def _jobs(self, pack: Pack, exact: float) -> list[Steps]:
+        """One for each seed. The last to end scores the pack."""
+        plans, ended = list(pack.values()), itertools.count(1)
+        run = plans[0].run
+        seeds = range(run.seed, run.seed + distinct_seeds(plans[0].method, run))
+        found: dict[int, list[Solver]] = {}
+
+        def job(seed: int) -> Steps:
+            try:
+                found[seed] = lanes.solvers(plans, seed) if self.grid.in_lanes else [Solver(plans[0], seed)]
+                with self._recording:
+                    for place, solver in zip(pack, found[seed], strict=True):
+                        if self._sweep.pending_at(place):  # unless another seed was refused
+                            self._solvers.setdefault(place, {})[seed] = solver
+                while running := [solver for solver in found[seed] if not solver.done]:
+                    for solver in running:
+                        solver.advance()
+                    yield None
+                if next(ended) == len(seeds):
+                    for lane, place in enumerate(pack):
+                        repeats = Repeats([found[seed][lane].result() for seed in seeds])
+                        self.record(place, (yield from self._score(repeats, exact)))
+            except InputError as error:
+                self._refuse(list(pack), error)
+
+        return list(map(job, seeds))
+
+    def _score(self, repeats: Repeats, exact: float) -> Generator[None, None, CellScores]:
+        """Measures whole curves only where they are drawn, or where one ends near enough the target to reach it."""
+        grid, accuracy = self.grid, self.grid.experiment.view.accuracy
+        scores = np.array([_final(run, grid.metric) for run in repeats.runs])
+        reached = grid.score == "cost" and scores.min() <= 2 * accuracy
+        for run in repeats.runs if grid.curves or reached else ():
+            run.metric(grid.metric)
+            yield None
+        if reached:
             scores, band = repeats.epochs_to(accuracy), repeats.epochs_to_stay(accuracy, grid.summary)
         else:
-            scores = repeats.finals(grid.metric)
+            scores = np.full_like(scores, np.inf) if grid.score == "cost" else scores
             band = spread(scores, grid.summary)
-        return Outcome(scores, statuses, "", band, self._minimiser_score_of.get(repeats.problem, math.nan))
+        statuses = [STATUSES.index(run.status) for run in repeats.runs]
+        return CellScores(scores, statuses, "", band, exact, repeats if grid.curves else None)
+
+    def _refuse(self, places: list[Index], error: InputError) -> None:
+        for place in places:
+            self.record(place, CellScores(math.nan, REFUSED, str(error)))
 
 
-def run_cells(grid: Grid, places: list[Place]) -> list[Outcome]:
+def _final(run: Run, metric: str) -> float:
+    return math.inf if run.status is Status.DIVERGED else measure(run.problem, metric, run.w[None])[0]
+
+
+def run_cells(grid: Grid, places: list[Index]) -> list[CellScores]:
     """One job for an executor."""
     task = SweepTask(grid, places=places)
     task.advance(threads=1)
-    return [task.outcome(place) for place in places]
+    return list(map(task.result().scores_at, places))

@@ -1,15 +1,16 @@
 """From the user's settings to the sweep that the page runs."""
 
+from collections.abc import Iterable
 from typing import Any
 
 import streamlit as st
 
 from sgdlab.jobs.source import Source
 from sgdlab.settings import Experiment
-from sgdlab.settings.sweep import SWEEPABLE, SweepSettings
+from sgdlab.settings.sweep import SWEEPABLE, SweepSettings, spaced
 from sgdlab.studies.sweeps import Grid, SweepTask
 from sgdlab.studies.sweeps.grid import why_not
-from sgdlab.ui.cache import remember
+from sgdlab.ui.cache import CACHE
 from sgdlab.ui.limits import LIMITS
 from sgdlab.ui.state import State
 from sgdlab.ui.work import work_on
@@ -23,9 +24,11 @@ def afresh(axis: str, name: str) -> dict[str, Any]:
     return {own: kind.default for own, kind in SweepSettings.declared().items() if own.startswith(axis)} | {axis: name}
 
 
-def obstacle(name: str, experiment: Experiment) -> str | None:
+def obstacle(name: str, experiment: Experiment, beside: Iterable[str] = ()) -> str | None:
     """On the page, a sweep of the step's scale simply takes over from a first step that was set directly."""
-    return None if name == "step_scale" else why_not(name, experiment)
+    return (
+        None if name == "step_scale" else why_not(name, experiment.values(), {other: spaced(other) for other in beside})
+    )
 
 
 def usable(state: State) -> tuple[SweepSettings, list[str]]:
@@ -33,7 +36,7 @@ def usable(state: State) -> tuple[SweepSettings, list[str]]:
     wanted, experiment = state.group(SweepSettings), state.experiment
     values, sentences = wanted.values(), []
     for axis, name in wanted.names.items():
-        if reason := obstacle(name, experiment):
+        if reason := obstacle(name, experiment, wanted.names.values()):
             values |= afresh(axis, SweepSettings.declared()[axis].default)
             sentences.append(f"{SWEEPABLE[name].label} is not swept: {reason}.")
     return SweepSettings.settle(values)[0], sentences
@@ -64,8 +67,9 @@ def task_of(state: State, grid: Grid) -> SweepTask:
     key = (*Source(experiment.problem, experiment.run.seed, state.table).key, what)
 
     def start() -> SweepTask:
-        task = SweepTask(grid, remember)
+        task = SweepTask(grid, CACHE)
         LIMITS.check_task(task, _REDUCE)  # now, so that a sweep too large to run pushes nothing out of the cache
+        task.sketch()
         return task
 
-    return work_on(state, key, lambda: remember(key, start, lambda task: task.nbytes), _REDUCE)
+    return work_on(state, key, lambda: CACHE(key, start, lambda task: task.nbytes), _REDUCE)

@@ -10,7 +10,7 @@ from sgdlab.present.exports import to_csv
 from sgdlab.settings.sweep import SWEEPABLE, SweepSettings
 from sgdlab.studies.repeats import distinct_seeds
 from sgdlab.studies.sweeps import Grid, Sweep, SweepTask
-from sgdlab.studies.sweeps.grid import Place
+from sgdlab.studies.sweeps.grid import Index
 from sgdlab.studies.sweeps.guides import Guide, guides
 from sgdlab.ui import chart, text
 from sgdlab.ui.controls import control
@@ -70,7 +70,7 @@ def _could_vary(grid: Grid) -> bool:
     return grid.seeds < distinct_seeds(grid.experiment.method, grid.experiment.run.replace(repeats=2))
 
 
-def _chosen(settings: SweepSettings, sweep: Sweep) -> Place:
+def _chosen(settings: SweepSettings, sweep: Sweep) -> Index:
     best = sweep.best.place if sweep.best else (0, 0)
     picked = (getattr(settings, f"{axis}_at") for axis in settings.names)
     return tuple(
@@ -80,11 +80,11 @@ def _chosen(settings: SweepSettings, sweep: Sweep) -> Place:
 
 
 def _scrubber(
-    state: State, sweep: Sweep, shown: list[Guide], chosen: Place, done: bool, on_click: chart.Handler
+    state: State, sweep: Sweep, shown: list[Guide], chosen: Index, done: bool, on_click: chart.Handler
 ) -> None:
     """Until the sweep is done there is one frame, which keeps each of the many reruns cheap."""
     [(name, values)] = sweep.over.items()
-    places = sweep.grid.places() if done else [chosen]
+    places = [(index,) for index in range(len(values))] if done else [chosen]
     scrub(
         sweep_frames(sweep, places, shown), [words.value_text(name, values[index]) for (index,) in places],
         "scrubber", SWEEPABLE[name].label, places.index(chosen), lambda at: state.update(sweep_x_at=places[at][0]),
@@ -92,7 +92,7 @@ def _scrubber(
     )  # fmt: skip
 
 
-def _pickers(state: State, settings: SweepSettings, sweep: Sweep, chosen: Place) -> None:
+def _pickers(state: State, settings: SweepSettings, sweep: Sweep, chosen: Index) -> None:
     """The keyboard's way to a cell."""
     for (axis, name), index in zip(settings.names.items(), chosen, strict=True):
         key, labels = f"{axis}_at", [words.value_text(name, value) for value in sweep.over[name]]
@@ -107,7 +107,7 @@ def _pick(state: State, key: str, labels: list[str]) -> None:
     state.update(**{key: labels.index(st.session_state[key])})
 
 
-def _open(state: State, grid: Grid, place: Place) -> None:
+def _open(state: State, grid: Grid, place: Index) -> None:
     measured = {"right": "holdout_loss"} if grid.score == "holdout_loss" else {}
     state.update(**grid.experiment_at(place).values() | measured)
     st.session_state[LEAVING] = True

@@ -3,7 +3,7 @@
 import streamlit as st
 
 from sgdlab.settings import Method, ProblemSettings
-from sgdlab.settings.sweep import SWEEPABLE, SweepSettings, usual_range
+from sgdlab.settings.sweep import CHOICES, SWEEPABLE, SweepSettings, usual_range
 from sgdlab.ui.controls import control, controls, fold, menu
 from sgdlab.ui.state import State
 from sgdlab.ui.tune.choices import afresh, obstacle
@@ -24,7 +24,7 @@ def sidebar(state: State, settings: SweepSettings) -> None:
         if (section := menu("Ranges", "ranges", width="stretch")).open:
             with section:
                 for axis, name in settings.names.items():
-                    _range(state, settings, axis, name)
+                    (_options if name in CHOICES else _range)(state, settings, axis, name)
         control(state, settings, "sweep_score")
         if settings.sweep_score == "cost":
             control(state, experiment.view, "accuracy")
@@ -46,16 +46,25 @@ def sidebar(state: State, settings: SweepSettings) -> None:
 
 def _setting(state: State, settings: SweepSettings, axis: str) -> None:
     """Offers only what this method and problem have. A new choice starts from its own usual range."""
-    kind = settings.declared()[axis]
+    kind, others = settings.declared()[axis], [name for own, name in settings.names.items() if own != axis]
     labels = {
         name: label
         for name, label in kind.options.items()  # type: ignore[attr-defined]
-        if name == "none" or not (obstacle(name, state.experiment) or kind.conflict(vars(settings), name))
+        if name == "none" or not (obstacle(name, state.experiment, others) or kind.conflict(vars(settings), name))
     }
     st.session_state[axis] = getattr(settings, axis)
     st.selectbox(
         kind.label, list(labels), format_func=labels.__getitem__, key=axis, help=kind.help,
         on_change=lambda: state.update(**settings.values() | afresh(axis, st.session_state[axis])),
+    )  # fmt: skip
+
+
+def _options(state: State, settings: SweepSettings, axis: str, name: str) -> None:
+    kind, key = SWEEPABLE[name], f"{axis}_options"
+    st.session_state[key] = [option for option in getattr(settings, key) if option in kind.options]
+    st.multiselect(
+        kind.label, list(kind.options), format_func=lambda option: str(kind.options[option]), key=key,
+        placeholder="All", on_change=lambda: state.update(**{key: tuple(st.session_state[key])}),
     )  # fmt: skip
 
 
