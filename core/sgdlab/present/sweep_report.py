@@ -140,7 +140,7 @@ def _score_cells(sweep: Sweep, place: Index) -> list[str]:
 def stamp(grid: Grid) -> str:
     """The settings in one line, to go on a figure."""
     ranges = (
-        name if name in CHOICES else f"{name} from {value_text(name, v[0])} to {value_text(name, v[-1])}"
-        for name, v in grid.over.items()
+        name if name in CHOICES else f"{name} from {value_text(name, values[0])} to {value_text(name, values[-1])}"
+        for name, values in grid.over.items()
     )
     return f"{grid.experiment.stamp} | except as swept: {', '.join(ranges)}"

@@ -98,11 +98,6 @@ def _rounded(values: list[float], first: float, last: float) -> list[float]:
     return [min(max(float(f"{value:.{digits}g}"), first), last) for value in values]
 
 
-def listed(name: str, options: tuple[str, ...] = ()) -> SweptValues:
-    """Those of these options that the choice has, or else all of its own."""
-    return tuple(option for option in options if option in SWEEPABLE[name].options) or spaced(name)
-
-
 def _second_only(values: Values) -> str | None:
     return "no second setting is swept" if values["sweep_y"] == "none" else None
 
@@ -160,9 +155,10 @@ class SweepSettings(Group):
 
     @property
     def over(self) -> dict[str, SweptValues]:
-        return {
-            name: listed(name, getattr(self, f"{axis}_options"))
-            if name in CHOICES
-            else spaced(name, *(getattr(self, f"{axis}_{part}") for part in ("from", "to", "count", "spacing")))
-            for axis, name in self.names.items()
-        }
+        return {name: self._values(axis, name) for axis, name in self.names.items()}
+
+    def _values(self, axis: str, name: str) -> SweptValues:
+        if name in CHOICES:  # options that belong to another choice are passed over
+            own = SWEEPABLE[name].options
+            return tuple(option for option in getattr(self, f"{axis}_options") if option in own) or spaced(name)
+        return spaced(name, *(getattr(self, f"{axis}_{part}") for part in ("from", "to", "count", "spacing")))

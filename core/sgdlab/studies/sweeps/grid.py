@@ -144,9 +144,8 @@ class Grid:
         for (n, d, epochs), count in kinds.items():
             points, width = self.points(Size(n, d)), lanes.WIDTH if self.in_lanes and d <= lanes.MOST_FEATURES else 1
             share = _LANE_SHARE if width > 1 and points == 2 and lanes.suits(self.experiment.method) else 1.0
-            work += count * (
-                problems * problem_work(n, d) + cells * self.seeds * run_work(n, d, epochs, points) * share
-            )
+            each = share * self.seeds * run_work(n, d, epochs, points)
+            work += count * (problems * problem_work(n, d) + cells * each)
             runs = self.seeds * 8 * (points * ((1 + averaged) * d + 12) + 500) + 8 * n
             data = 8 * (n + 1000 + min(n, d)) * (d + 5) if self.of_problem else 0
             kept += count * cells * (16 * self.seeds + 264 + (runs + data if self.curves else 0))
