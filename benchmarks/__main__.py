@@ -11,6 +11,7 @@ PARTS = {
     "solvers": solvers.measure,
     "variance-reduction": solvers.variance_reduction,
     "sweeps": sweeps.measure,
+    "students-sweeping": sweeps.in_class,
     "loading": loading.measure,
     "catalogue": catalogue.measure,
     "shapes": catalogue.shapes,

@@ -84,7 +84,7 @@ def _scrubber(
 ) -> None:
     """Until the sweep is done there is one frame, which keeps each of the many reruns cheap."""
     [(name, values)] = sweep.over.items()
-    places = [(index,) for index in range(len(values))] if done else [chosen]
+    places: list[Index] = [(index,) for index in range(len(values))] if done else [chosen]
     scrub(
         sweep_frames(sweep, places, shown), [words.value_text(name, values[index]) for (index,) in places],
         "scrubber", SWEEPABLE[name].label, places.index(chosen), lambda at: state.update(sweep_x_at=places[at][0]),
