@@ -170,7 +170,7 @@ def test_the_positive_class_is_matched_exactly_first():
 
 def test_a_half_filled_last_column_is_the_target():
     table = table_of(NOISE.assign(y=NOISE["y"][:15]))
-    assert (table.default_target, table.roles["y"]) == ("y", "number")
+    assert (table.default_target, table.role("y")) == ("y", "number")
     assert table_of(NOISE.assign(check=pd.Series(["odd?"]))).default_target == "y"
 
 
@@ -206,13 +206,13 @@ def test_a_header_below_a_long_preamble():
 
 def test_roles_and_reading_again():
     table = table_of(PEOPLE)
-    assert table.roles == {"name": "left out", "age": "number", "height": "number", "y": "number"}
+    assert [*map(table.role, table.columns)] == ["left out", "number", "number", "number"]
     assert table.read_as(ProblemSettings(dataset="file", target="age")) is table
     settings = ProblemSettings(dataset="file", categorical=("name", "Y"), left_out=("age",))
     assert table.read_as(settings) is table.read_as(settings)
-    assert list(table.read_as(settings).roles.values()) == ["category", "left out", "number", "category"]
+    assert [*map(table.read_as(settings).role, table.columns)] == ["category", "left out", "number", "category"]
     assert rows(PEOPLE, features=("age", "height"), left_out=("age",)).feature_names == ("height",)
-    assert rows("1 1:5 2:3\n2 1:-1 2:4\n", missing=("-1",), left_out=("x2",)).X.tolist() == [[5]]
+    assert rows("1 1:5 2:3\n2 1:-1 2:4\n", missing=("-1",), left_out=("x2",)).X.sum() == 5
 
 
 @pytest.mark.parametrize(

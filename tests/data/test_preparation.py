@@ -123,7 +123,7 @@ def test_scaling_comes_from_the_training_rows(load, model):
 @pytest.mark.parametrize(
     ("content", "options", "message"),
     [
-        (PETS, {"target": "kind"}, r"3 classes \('cat', 'dog', 'hen'\)"),
+        (PETS, {"model": "logistic", "target": "kind"}, r"3 classes \('cat', 'dog', 'hen'\)"),
         (PETS, {"target": "legs"}, "only one class"),
         (PETS, {"target": "wieght"}, "Did you mean 'weight'"),
         (PETS, {"positive": "maybe"}, "no class 'maybe'"),
@@ -165,7 +165,7 @@ def sheet_with(place):
         (sheet_with("B2"), {"bytes": 8000}, "Once decompressed"),
         (sheet_with("CV100000"), {"cells": 100_000}, "cells, above"),
         (b"1 1:1\n-1 4000000000:1\n", {}, "columns, above"),
-        (b"1 1000:1\n" * 5000, {"cells": 100_000}, "zeros written out"),
+        (b"1 1:1 1000:1\n" * 5000, {"cells": 9000}, "10,000 nonzeros"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )
@@ -199,7 +199,8 @@ def test_settings_ask_for_their_own_file_and_never_open_it(tmp_path, monkeypatch
 
 def test_simulated_rows_need_no_pandas():
     script = (
-        "import sys; from sgdlab.data.source import *; make_dataset(ProblemSettings(), 0);"
+        "import sys; from sgdlab.data.source import make_dataset, ProblemSettings;"
+        "make_dataset(ProblemSettings(), 0);"
         "sys.exit(bool({'pandas', 'sklearn', 'pyarrow'} & set(sys.modules)))"
     )
     assert subprocess.run([sys.executable, "-c", script]).returncode == 0

@@ -18,21 +18,24 @@ from sgdlab.data.reading import declared, libsvm, raw, workbook
 from sgdlab.data.reading.choices import Choices
 from sgdlab.data.reading.columns import column_names, typed_frame
 from sgdlab.data.reading.delimited import read_delimited
-from sgdlab.data.reading.grid import Grid
+from sgdlab.data.reading.grid import Cells
 from sgdlab.data.reading.suitability import unsuitable_columns
+from sgdlab.data.sparse import SparseColumns
 from sgdlab.data.table import LEFT_OUT, Table
 from sgdlab.errors import InputError
 from sgdlab.settings import ProblemSettings, RunSettings
+from sgdlab.settings.problem import FOR_MANY_CLASSES
 from sgdlab.wording import label
 
 __all__ = ["ReadLimits", "Table", "load", "read_file", "read_table"]
 
+type InMemory = pd.DataFrame | tuple[Any, Any]
 _DEFAULT_LIMITS = ReadLimits()
 
 
 def load(
-    path: str | os.PathLike[str] | pd.DataFrame,
-    model: str = "logistic",
+    path: str | os.PathLike[str] | InMemory,
+    model: str | None = None,
     target: str | None = None,
     *,
     features: Sequence[str] | None = None,
@@ -50,6 +53,8 @@ def load(
 ) -> Dataset:
     """Rows ready for `model`, with a `.report` of what was done to them.
 
+    `path` may also be a data frame, or a pair of a SciPy sparse matrix and its targets.
+    `model` defaults to softmax where the target names three classes or more, and else to logistic.
     `target` defaults to the last column, and `features` to all others but identifiers and dates.
     `positive` names the class to fit against the rest.
 
@@ -57,7 +62,7 @@ def load(
     more codes for missing values, and the columns that are numbers, categories or not to be used.
     """
     settings = ProblemSettings.of({
-        "dataset": "file", "model": model, "target": "" if target is None else label(target),
+        "dataset": "file", "model": model or ProblemSettings.model, "target": "" if target is None else label(target),
         "features": () if features is None else _names(features), "standardize": standardize, "intercept": intercept,
         "positive": "" if positive is None else label(positive), "holdout": holdout,
         "header": header, "decimal": "point" if decimal == "." else "comma" if decimal == "," else decimal,
@@ -65,8 +70,11 @@ def load(
         "left_out": _names(left_out),
     })  # fmt: skip
     seed = RunSettings(seed=seed).seed
-    source, name = (path, "data frame") if isinstance(path, pd.DataFrame) else _file_content(path, _DEFAULT_LIMITS)
-    return prepare(_table(source, name, "", _DEFAULT_LIMITS, settings), settings, seed)
+    source, name = (path, "data") if isinstance(path, pd.DataFrame | tuple) else _file_content(path, _DEFAULT_LIMITS)
+    table = _table(source, name, "", _DEFAULT_LIMITS, settings)
+    if not (model or settings.positive) and table.suggested_model(settings.target) == FOR_MANY_CLASSES:
+        settings = settings.replace(model=FOR_MANY_CLASSES)
+    return prepare(table, settings, seed)
 
 
 def _names(names: Any) -> list[str]:
@@ -100,33 +108,38 @@ def read_table(
     return _table(content, name, hashlib.sha256(content).hexdigest()[:16], limits, settings or ProblemSettings())
 
 
-def _table(
-    source: bytes | pd.DataFrame, name: str, digest: str, limits: ReadLimits, settings: ProblemSettings
-) -> Table:
+def _table(source: bytes | InMemory, name: str, digest: str, limits: ReadLimits, settings: ProblemSettings) -> Table:
     notes: list[str] = []
     parsed = _parsed(source, settings.header, limits, notes)
     interrupts.check()
-    if isinstance(parsed, Grid):
+    if isinstance(parsed, Cells):
         if len(parsed.columns) < 2:
             raise InputError("The file has only one column: it needs at least one feature and a target.")
         choices = Choices(settings, column_names(parsed, notes))
         frame = choices.applied(typed_frame(parsed, choices, notes), notes)
         choices.doubt_codes(frame)
-        unsuitable, scaled = unsuitable_columns(frame, choices), False
+        unsuitable, sparse = unsuitable_columns(frame, choices), None
     else:  # LIBSVM was written for fitting, so every column is a feature as it stands
-        choices = Choices(settings, list(parsed))
-        frame, unsuitable, scaled = choices.applied(parsed, notes), dict.fromkeys(choices.left_out, LEFT_OUT), True
+        sparse, frame = parsed
+        choices = Choices(settings, [*sparse.places, *frame])
+        changed = choices.categorical.union(sparse.holding(choices.codes)) - set(frame)
+        frame = choices.applied(
+            pd.concat([sparse.written_out(sorted(changed), frame.index, limits), frame], axis=1), notes
+        )
+        unsuitable = dict.fromkeys(choices.left_out, LEFT_OUT)
     again = partial(_table, source, name, digest, limits)
     return Table(
-        name, frame, digest, tuple(notes), unsuitable, limits, scaled, settings, choices.doubts, again, len(source)
+        name, frame, digest, tuple(notes), unsuitable, limits, sparse, settings, choices.doubts, again, len(source)
     )
 
 
 def _parsed(
-    source: bytes | pd.DataFrame, header: int | None, limits: ReadLimits, notes: list[str]
-) -> Grid | pd.DataFrame:
+    source: bytes | InMemory, header: int | None, limits: ReadLimits, notes: list[str]
+) -> Cells | tuple[SparseColumns, pd.DataFrame]:
     if isinstance(source, pd.DataFrame):
         return declared.read_frame(source, limits)
+    if isinstance(source, tuple):
+        return declared.read_arrays(source, limits)
     content = raw.unpacked(source, limits, notes)
     if content.startswith(workbook.SIGNATURES):
         return workbook.read_workbook(content, header, limits, notes)

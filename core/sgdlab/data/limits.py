@@ -1,5 +1,6 @@
 """How large a file may be."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 from sgdlab.errors import InputError
@@ -10,7 +11,7 @@ class ReadLimits:
     bytes: int = 2_000_000_000  # also after decompression
     rows: int = 5_000_000
     columns: int = 20_000
-    cells: int = 100_000_000  # also after one-hot encoding, and with LIBSVM's zeros written out
+    cells: int = 100_000_000  # also after one-hot encoding; of sparse rows, only the nonzeros count
 
     def check_bytes(self, size: int, what: str = "The file") -> None:
         if size > self.bytes:
@@ -20,6 +21,15 @@ class ReadLimits:
         self, rows: int, columns: int, what: str = "The table", remedy: str = "keep fewer rows or columns"
     ) -> None:
         sizes = (columns, self.columns, "columns"), (rows, self.rows, "rows"), (rows * columns, self.cells, "cells")
-        for size, most, unit in sizes:
-            if size > most:
-                raise InputError(f"{what} has {size:,} {unit}, above the limit of {most:,}: {remedy}.")
+        _check(sizes, what, remedy)
+
+    def check_sparse(self, rows: int, columns: int, nonzeros: int, what: str = "The table") -> None:
+        """A sparse column costs only its name and its weight, so there may be a hundred times as many."""
+        sizes = (columns, 100 * self.columns, "columns"), (rows, self.rows, "rows"), (nonzeros, self.cells, "nonzeros")
+        _check(sizes, what, "keep fewer rows or columns")
+
+
+def _check(sizes: Iterable[tuple[int, int, str]], what: str, remedy: str) -> None:
+    for size, most, unit in sizes:
+        if size > most:
+            raise InputError(f"{what} has {size:,} {unit}, above the limit of {most:,}: {remedy}.")

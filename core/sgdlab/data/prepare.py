@@ -1,20 +1,23 @@
 """From a table to training rows: missing values, labels, one-hot columns, the split, scaling and the intercept."""
 
 from collections.abc import Iterator
-from contextlib import suppress
+from itertools import filterfalse
+from typing import Any
 
 import numpy as np
 import pandas as pd
+lazy from scipy.sparse import csr_array, hstack
 
 from sgdlab import interrupts
 from sgdlab.arrays import Floats, Ints
 from sgdlab.data.dataset import LARGEST_ENTRY, Dataset
 from sgdlab.data.scaling import Scaling
 from sgdlab.data.streams import Stream, generator
-from sgdlab.data.table import LEFT_OUT, Table
+from sgdlab.data.table import LEFT_OUT, Table, numbers_in
+from sgdlab.data.targets import centred, target_of
 from sgdlab.errors import Doubt, InputError
 from sgdlab.settings import ProblemSettings
-from sgdlab.wording import brief, counted, label, listed, on_lines
+from sgdlab.wording import brief, counted, listed, on_lines
 
 
 def prepare(table: Table, settings: ProblemSettings, seed: int, credit: str = "") -> Dataset:
@@ -24,21 +27,55 @@ def prepare(table: Table, settings: ProblemSettings, seed: int, credit: str = ""
     for name in (target, *features):
         if doubt := table.doubts.get(name):
             raise Doubt(str(doubt), doubt.answers)
-    frame = _complete_rows(table.frame[[*features, target]], report)
-    order, n = _split(len(frame), settings.holdout, seed, report)
-    if settings.model == "logistic":
-        y = _signs(frame[target], settings.positive, report)[order]
-        if np.ptp(y[:n]) == 0:
-            raise InputError("Only one class is left in the training rows: hold out fewer rows or change the seed.")
-    else:
-        y = _amounts(frame[target], report)[order]
-        if settings.intercept:
-            mean = y[:n].mean()
-            y -= mean
-            report.append(f"Centred the target by subtracting its training mean, {mean:.6g}.")
-    X, names = _matrix(table, [frame[name] for name in features], order, n, settings, report)
-    holdout = Dataset(X[n:], y[n:], model=settings.model, feature_names=names) if n < len(X) else None
-    return Dataset(X[:n], y[:n], None, holdout, settings.model, names, tuple(report), credit)
+    # With the target centred too, the best intercept is 0 at every λ, so it needs no column and takes no penalty.
+    by_centring = settings.intercept and settings.quadratic
+    sparse = _kept_sparse(table, features, settings.standardize, by_centring, report)
+    by_centring &= not sparse
+    dense = list(filterfalse(set(sparse).__contains__, features))
+    frame, rows = _complete_rows(table.select([*dense, target]), report)
+    y, classes = target_of(frame[target], settings, report)
+    order, n = _split(y, classes, settings.holdout, seed, report)
+    y = centred(y[order], n, settings, report) if settings.intercept and settings.linear and not classes else y[order]
+
+    scaling = Scaling(settings.standardize, table.sparse is not None, by_centring, n)
+    intercept = settings.intercept and settings.linear and not by_centring
+    X, names = _matrix(table, [frame[name] for name in dense], order, scaling, intercept, report)
+    if sparse:
+        X, names = hstack([_sparse_rows(table, sparse, rows[order]), csr_array(X)], format="csr"), (*sparse, *names)
+        if intercept and settings.quadratic:
+            report.append("It takes the penalty λ like any weight, since centring would fill in all the zeros.")
+    about: dict[str, Any] = {
+        "model": settings.model,
+        "feature_names": names,
+        "intercept": intercept,
+        "labelled": classes > 0,
+    }
+    if n == len(y):
+        return Dataset(X, y, report=tuple(report), credit=credit, **about)
+    return Dataset(X[:n], y[:n], None, Dataset(X[n:], y[n:], **about), report=tuple(report), credit=credit, **about)
+
+
+def _kept_sparse(
+    table: Table, features: tuple[str, ...], standardize: bool | None, by_centring: bool, report: list[str]
+) -> list[str]:
+    """Centring fills in the zeros. That is done where the user asks for it, and for an intercept where it is cheap."""
+    if not (table.sparse and (names := table.sparse_among(features))):
+        return []
+    if standardize:
+        remedy = "leave `standardize` on automatic, which keeps the rows sparse"
+        table.limits.check_shape(table.rows, len(names), "With its zeros filled in by standardising, the table", remedy)
+    elif not table.sparse.cheap_to_write_out(len(names)):
+        return names
+    report.append("Wrote out the zeros, because centring fills them in.")
+    return []
+
+
+def _sparse_rows(table: Table, names: list[str], rows: Ints) -> csr_array:
+    assert table.sparse
+    matrix = table.sparse.select(names, rows)
+    for j in matrix.indices[np.abs(matrix.data) > LARGEST_ENTRY][:1]:
+        numbers_in(table.values(names[j]))  # it names the line
+    return matrix
 
 
 def _features(table: Table, target: str, chosen: tuple[str, ...], report: list[str]) -> tuple[str, ...]:
@@ -61,9 +98,10 @@ def _features(table: Table, target: str, chosen: tuple[str, ...], report: list[s
     return features
 
 
-def _complete_rows(frame: pd.DataFrame, report: list[str]) -> pd.DataFrame:
+def _complete_rows(frame: pd.DataFrame, report: list[str]) -> tuple[pd.DataFrame, Ints]:
+    """With their places in the table."""
     if not any(column.hasnans for _, column in frame.items()):
-        return frame
+        return frame, np.arange(len(frame))
     missing = frame.isna()
     incomplete = missing.any(axis=1)
     counts = missing.sum().sort_values(ascending=False, kind="stable")
@@ -73,75 +111,31 @@ def _complete_rows(frame: pd.DataFrame, report: list[str]) -> pd.DataFrame:
     lines = frame.index[incomplete]
     report.append(f"Left out {counted(len(lines), 'row')} of {len(frame):,} with missing values in {columns}"
                   + (f" ({on_lines(lines)})." if frame.index.name == "line" else "."))  # fmt: skip
-    return frame[~incomplete]
+    return frame[~incomplete], np.flatnonzero(~incomplete)
 
 
-def _split(rows: int, share: float, seed: int, report: list[str]) -> tuple[Ints, int]:
+def _split(y: Floats, classes: int, share: float, seed: int, report: list[str]) -> tuple[Ints, int]:
     """The rows with the training ones first, each part in the table's order, and how many are for training."""
+    rows = len(y)
     if not share:
         return np.arange(rows), rows
     n = rows - max(1, round(share * rows))
     if n < 1:
         raise InputError(f"holdout = {share:g} leaves none of the {counted(rows, 'row')} for training: lower it.")
     order = generator(seed, Stream.SPLIT).permutation(rows)
+    if classes == 2 and np.ptp(y[order[:n]]) == 0:
+        raise InputError("Only one class is left in the training rows: hold out fewer rows or change the seed.")
+    if classes > 2:  # a class that was never seen could never be predicted, so each keeps a row for training
+        late = (firsts := np.unique(y[order], return_index=True)[1])[firsts >= n]
+        order, n = np.r_[order[late], np.delete(order, late)], n + len(late)
     order[:n].sort()
     order[n:].sort()
     report.append(f"Held out {counted(rows - n, 'row')} at random, leaving {n:,} for training.")
     return order, n
 
 
-def _signs(column: pd.Series, positive: str, report: list[str]) -> Floats:
-    if column.dtype == float:
-        _numbers(column)
-        with suppress(ValueError):
-            positive = label(float(positive))  # +1 and 1.0 both name the class 1
-    codes, values = pd.factorize(column, sort=True)
-    classes, target = [label(value) for value in values], f"The target {brief(column.name)}"
-    if len(classes) == 1:
-        raise InputError(f"{target} has only one class, {listed(classes)}: choose a target with two.")
-    if not positive and len(classes) > 2:
-        raise InputError(
-            f"{target} has {len(classes):,} classes ({listed(classes)}) and logistic regression needs two: "
-            "set `positive` to fit one class against the rest, or use the ridge model for a number."
-        )
-    named = [name for name in classes if name.casefold() == positive.strip().casefold()]
-    if positive and positive not in classes and len(named) != 1:
-        raise InputError(f"{target} has no class {brief(positive)}: set `positive` to one of {listed(classes)}.")
-    index = classes.index(positive if positive in classes else named[0]) if positive else 1
-    chosen, is_positive = classes.pop(index), codes == index
-    report.append(
-        f"{target} is +1 for {brief(chosen)} ({counted(is_positive.sum(), 'row')}) "
-        f"and −1 for {listed(classes)} ({counted((~is_positive).sum(), 'row')})."
-    )
-    return np.where(is_positive, 1.0, -1.0)
-
-
-def _amounts(column: pd.Series, report: list[str]) -> Floats:
-    if column.dtype == "category":
-        raise InputError(
-            f"The target {brief(column.name)} holds text ({listed(column.unique(), 4)}) and ridge regression needs "
-            "numbers: use the logistic model or choose another target."
-        )
-    report.append(f"The target is {brief(column.name)}.")
-    return _numbers(column)
-
-
-def _numbers(column: pd.Series) -> Floats:
-    if column.dtype.kind == "M":
-        return column.to_numpy("datetime64[s]").astype(float) / 86_400
-    values = column.to_numpy(float)
-    if max(values.max(), -values.min()) > LARGEST_ENTRY:
-        i = np.argmax(np.abs(values) > LARGEST_ENTRY)
-        place = (column.index.name or "row").capitalize()
-        raise InputError(
-            f"{place} {column.index[i]} holds {values[i]} in column {brief(column.name)}: "
-            f"numbers must be finite and at most {LARGEST_ENTRY:g} in size. Correct the cell or empty it."
-        )
-    return values
-
-
 def _matrix(
-    table: Table, columns: list[pd.Series], order: Ints, n: int, settings: ProblemSettings, report: list[str]
+    table: Table, columns: list[pd.Series], order: Ints, scaling: Scaling, intercept: bool, report: list[str]
 ) -> tuple[Floats, tuple[str, ...]]:
     levels = {column.name: _levels(column) for column in columns if column.dtype == "category"}
     d = len(columns) + sum(len(found) - 1 for found in levels.values())
@@ -153,16 +147,14 @@ def _matrix(
     if dates := [column.name for column in columns if column.dtype.kind == "M"]:
         report.append(f"Turned {listed(dates)} into days since 1970.")
 
-    constant_column = settings.intercept and settings.model == "logistic"
-    X = np.empty((len(order), d + constant_column))
-    scaling = Scaling(settings, table.scaled, n)
+    X = np.empty((len(order), d + intercept))
     names = []
     for j, (name, values) in enumerate(_encoded(columns, levels, order)):
         interrupts.check()
         names.append(name)
         X[:, j] = scaling.apply(name, values)
     report += scaling.report()
-    if constant_column:
+    if intercept:
         X[:, -1] = 1.0
         names.append("intercept")
         report.append("Appended a constant column as the intercept.")
@@ -182,4 +174,4 @@ def _encoded(columns: list[pd.Series], levels: dict[str, Ints], order: Ints) -> 
             for code in levels[column.name]:
                 yield f"{column.name} = {column.cat.categories[code]}", (codes == code).astype(float)
         else:
-            yield column.name, _numbers(column)[order]
+            yield column.name, numbers_in(column)[order]

@@ -3,7 +3,6 @@
 import numpy as np
 
 from sgdlab.arrays import Floats
-from sgdlab.settings import ProblemSettings
 from sgdlab.wording import listed
 
 _ROUNDING = 32 * np.finfo(float).eps  # a relative spread this small comes from arithmetic, not from measurement
@@ -13,11 +12,10 @@ _NEARLY_ALL = 0.9
 class Scaling:
     """Treats one column after another, and then says what it did. The first `n` values are the training ones."""
 
-    def __init__(self, settings: ProblemSettings, already_scaled: bool, n: int) -> None:
-        self._n, self._automatic = n, settings.standardize is None
-        self._scales = not already_scaled if self._automatic else settings.standardize
-        # With the target centred too, the best intercept is 0 at every λ, so it needs no column and takes no penalty.
-        self._centres = self._scales or (settings.intercept and settings.model == "ridge")
+    def __init__(self, standardize: bool | None, already_scaled: bool, centre: bool, n: int) -> None:
+        self._n, self._automatic = n, standardize is None
+        self._scales = not already_scaled if standardize is None else standardize
+        self._centres = self._scales or centre
         self._constant: list[str] = []
         self._by_range: list[str] = []
 

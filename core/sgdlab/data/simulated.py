@@ -26,25 +26,29 @@ def simulate(
     spectrum: str = ProblemSettings.spectrum,
     row_spread: float = 0.0,
     column_spread: float = 0.0,
+    support: int | None = None,
+    classes: int = ProblemSettings.classes,
 ) -> Dataset:
-    """Gaussian rows with covariance corr^|j−k|, and y = Xw + noise, or its sign for `logistic`."""
+    """Gaussian rows with covariance corr^|j−k|, and y = Xw + noise, or its sign for two classes.
+
+    Only `support` true weights are nonzero. Of more `classes`, each has its weights, and the highest noisy score wins.
+    """
     settings = ProblemSettings(
         model=model, n=n, d=d, corr=corr, noise=noise, spectrum=spectrum, row_spread=row_spread,
-        column_spread=column_spread,
+        column_spread=column_spread, support=support, classes=classes,
     )  # fmt: skip
     return simulated(settings, RunSettings(seed=seed).seed)
 
 
 def simulated(settings: ProblemSettings, seed: int) -> Dataset:
-    if settings.n * settings.d > MOST_CELLS:
-        raise InputError(f"n × d = {settings.n * settings.d:,} is above the limit of {MOST_CELLS:,}: reduce n or d.")
+    if (cells := settings.n * max(settings.d, settings.classes * settings.many_classes)) > MOST_CELLS:
+        raise InputError(f"n × d = {cells:,} is above the limit of {MOST_CELLS:,}: reduce n or d.")
     holdout = _draw(settings, HOLDOUT_ROWS, seed, Stream.HOLDOUT)
     return _draw(settings, settings.n, seed, Stream.TRAINING, holdout)
 
 
 def _draw(settings: ProblemSettings, n: int, seed: int, stream: Stream, holdout: Dataset | None = None) -> Dataset:
-    j = np.arange(settings.d)
-    w_true = (-1.0) ** j * np.exp(-j / 10)
+    j, w_true = np.arange(settings.d), _true_weights(settings)
     rng = generator(seed, stream)
     if settings.spectrum == "correlated":
         X = _correlated_columns(rng, n, settings.d, settings.corr)
@@ -56,14 +60,28 @@ def _draw(settings: ProblemSettings, n: int, seed: int, stream: Stream, holdout:
         X = idct(X, norm="ortho", overwrite_x=True)  # a rotation, or standardising would flatten the spectrum
     if settings.row_spread:
         X *= np.exp(settings.row_spread * generator(seed, stream, 2).standard_normal((n, 1)))
-    y = X @ w_true + settings.noise * generator(seed, stream, 1).standard_normal(n)
+    y = X @ w_true.T + settings.noise * generator(seed, stream, 1).standard_normal((n, *w_true.shape[:-1]))
     if settings.column_spread:  # a change of units: the targets stay as they are
         scales = np.logspace(-settings.column_spread / 2, settings.column_spread / 2, settings.d)
         X *= scales
         w_true = w_true / scales
-    if settings.model == "logistic":
-        y = np.where(y >= 0, 1.0, -1.0)
-    return Dataset(X, y, w_true, holdout, settings.model)
+    if labelled := settings.classifies is not False:
+        y = 1.0 * y.argmax(axis=1) if y.ndim == 2 else np.where(y >= 0, 1.0, -1.0)
+    # Other models have other weights: two rows for two classes, or layers.
+    known = settings.linear and settings.many_classes == (w_true.ndim == 2)
+    return Dataset(X, y, w_true if known else None, holdout, settings.model, labelled=labelled)
+
+
+def _true_weights(settings: ProblemSettings) -> Floats:
+    """They alternate and decay. For three classes or more there is a row each, and the rows sum to zero."""
+    k = np.arange(min(settings.support or settings.d, settings.d))
+    values = (-1.0) ** k * np.exp(-k / 10)
+    if settings.many_classes and (classes := settings.classes) > 2:  # each pair of features sets the classes in a ring
+        angles = 2 * np.pi / classes * np.outer(np.arange(classes), k // 2 % (classes - 1) + 1)
+        values = values * math.sqrt(2) * np.cos(angles + np.pi * (0.2 + k % 2 / 2))
+    weights = np.zeros((*values.shape[:-1], settings.d))
+    weights[..., k * settings.d // len(k)] = values
+    return weights
 
 
 def _correlated_columns(rng: np.random.Generator, n: int, d: int, corr: float) -> Floats:

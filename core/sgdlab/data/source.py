@@ -1,15 +1,13 @@
 """The single way from settings to rows."""
 
-from typing import TYPE_CHECKING
-
 from sgdlab.data.dataset import Dataset
 from sgdlab.data.simulated import simulated
 from sgdlab.errors import MissingFile
 from sgdlab.settings import ProblemSettings
 from sgdlab.wording import brief
-
-if TYPE_CHECKING:
-    from sgdlab.data.table import Table
+lazy from sgdlab.data.builtin import built_in
+lazy from sgdlab.data.prepare import prepare  # pandas is slow to import
+lazy from sgdlab.data.table import Table
 
 
 def make_dataset(settings: ProblemSettings, seed: int, table: Table | None = None) -> Dataset:
@@ -17,12 +15,8 @@ def make_dataset(settings: ProblemSettings, seed: int, table: Table | None = Non
     if settings.dataset == "simulated":
         data = simulated(settings, seed)
     elif settings.dataset == "file":
-        from sgdlab.data.prepare import prepare  # pandas is slow to import
-
         data = prepare(_matching(table, settings).read_as(settings), settings, seed)
     else:
-        from sgdlab.data.builtin import built_in
-
         data = built_in(settings, seed)
     return data.sorted_by_target() if settings.sort_rows else data
 

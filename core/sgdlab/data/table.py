@@ -1,19 +1,24 @@
 """A file parsed once, before any choice of target or model."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
+import numpy as np
 import pandas as pd
 
+from sgdlab.arrays import Floats
+from sgdlab.data.dataset import LARGEST_ENTRY
 from sgdlab.data.limits import ReadLimits
+from sgdlab.data.sparse import SparseColumns
 from sgdlab.errors import Doubt, InputError
-from sgdlab.settings.problem import READING, ProblemSettings
+from sgdlab.settings.problem import FOR_MANY_CLASSES, READING, ProblemSettings
 from sgdlab.wording import brief, label, listed, suggest
 
 #: Two of the reasons in `Table.unsuitable`.
 LEFT_OUT = "as asked"
 MOSTLY_EMPTY = "mostly empty"
+_FEW_CLASSES = 30
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -26,7 +31,8 @@ class Table:
     notes: tuple[str, ...] = ()  # what reading did, a sentence each
     unsuitable: Mapping[str, str] = field(default_factory=dict)  # column -> why it is not used by default
     limits: ReadLimits = field(default_factory=ReadLimits)
-    scaled: bool = False  # its author chose the features' scales, as in a LIBSVM file
+    #: Columns before those of `_frame`, which may hold one of them again and then has the last word.
+    sparse: SparseColumns | None = None
     settings: ProblemSettings = field(default_factory=ProblemSettings)  # those that it was read under
     doubts: Mapping[str, Doubt] = field(default_factory=dict)  # column -> what the user must settle to use it
     _read: Callable[[ProblemSettings], Table] | None = None
@@ -40,28 +46,44 @@ class Table:
         vars(self)["_last"] = table = self._read(settings)  # type: ignore[misc]
         return table
 
-    @cached_property
-    def roles(self) -> Mapping[str, str]:
-        """Each column's role in force: "number", "category", "date" or "left out"."""
-        kinds = {"O": "category", "M": "date"}
-        unused = {name for name, why in self.unsuitable.items() if why == LEFT_OUT or name != self.default_target}
-        return {
-            name: "left out" if name in unused else kinds.get(dtype.kind, "number")
-            for name, dtype in self._frame.dtypes.items()
-        }
+    def role(self, name: str) -> str:
+        """A column's role in force: "number", "category", "date" or "left out"."""
+        if (why := self.unsuitable.get(name)) and (why == LEFT_OUT or name != self.default_target):
+            return "left out"
+        return {"O": "category", "M": "date"}.get(self.select([name], 0)[name].dtype.kind, "number")
 
     @property
     def frame(self) -> pd.DataFrame:
-        """A copy-on-write view: changing it leaves the table as it is."""
-        return self._frame.copy(deep=False)
+        """Changing it leaves the table as it is."""
+        return self.select(self.columns)
+
+    def select(self, names: Sequence[str], rows: int | None = None) -> pd.DataFrame:
+        """These columns of the first rows, or of all. Sparse ones have their zeros written out."""
+        frame = self._frame.iloc[:rows]
+        if self.sparse and (sparse := self.sparse_among(names)):
+            frame = pd.concat([self.sparse.written_out(sparse, frame.index, self.limits), frame], axis=1)
+        return frame[list(names)]
+
+    def sparse_among(self, names: Sequence[str]) -> list[str]:
+        dense = set(self._frame.columns)
+        return [name for name in names if name not in dense]
 
     @cached_property
     def columns(self) -> tuple[str, ...]:
-        return tuple(self._frame.columns)
+        return tuple(dict.fromkeys([*(self.sparse.places if self.sparse else ()), *self._frame.columns]))
+
+    @property
+    def rows(self) -> int:
+        return len(self._frame)
+
+    @property
+    def nbytes(self) -> int:
+        """All that it keeps alive: its cells, the file, and the cells of its last other reading."""
+        return self._kept_bytes + sum(table._cell_bytes for table in {self, vars(self).get("_last", self)})
 
     @cached_property
-    def nbytes(self) -> int:
-        return int(self._frame.memory_usage(deep=True).sum()) + self._kept_bytes
+    def _cell_bytes(self) -> int:
+        return int(self._frame.memory_usage(deep=True).sum()) + (self.sparse.nbytes if self.sparse else 0)
 
     @cached_property
     def default_target(self) -> str:
@@ -73,24 +95,60 @@ class Table:
         target = self.column(target or self.default_target)
         return tuple(name for name in self.columns if name != target and name not in self.unsuitable)
 
+    def values(self, column: str = "") -> pd.Series:
+        """Of the default target, if no column is named."""
+        name = self.column(column or self.default_target)
+        return self.select([name])[name]
+
     def classes(self, column: str) -> tuple[str, ...]:
         """The different values of a column in rising order, as `positive` names them."""
-        return tuple(map(label, self._frame[self.column(column)].dropna().drop_duplicates().sort_values()))
+        return tuple(map(label, self.values(column).dropna().drop_duplicates().sort_values()))
 
     def suggested_model(self, target: str = "") -> str:
-        values = self._frame[self.column(target or self.default_target)]
-        return "logistic" if values.dtype == "category" or values.nunique() <= 2 else "ridge"
+        if not names_classes(values := self.values(target)):
+            return "ridge"
+        return FOR_MANY_CLASSES if values.nunique() > 2 else "logistic"
 
     def column(self, name: str) -> str:
-        return name if name in self._frame.columns else column_named(name, self.columns)
+        known = name in self._frame.columns or (self.sparse and name in self.sparse.places)
+        return name if known else column_named(name, self.columns)
 
     def __repr__(self) -> str:
-        return f"Table({self.name!r}, {len(self._frame)} rows × {len(self.columns)} columns)"
+        return f"Table({self.name!r}, {self.rows} rows × {len(self.columns)} columns)"
 
 
 def column_named(name: str, columns: Sequence[str]) -> str:
     """The column that `name` means, whatever its letter case."""
     alike = [name] if name in columns else [known for known in columns if known.casefold() == name.strip().casefold()]
     if len(alike) != 1:
-        raise InputError(f"There is no column {brief(name)}: use one of {listed(columns, 12)}.{suggest(name, columns)}")
+        hint = suggest(name, columns[-2000:])
+        raise InputError(f"There is no column {brief(name)}: use one of {listed(columns, 12)}.{hint}")
     return alike[0]
+
+
+def names_classes(column: pd.Series) -> bool:
+    return bool(column.dtype == "category" or column.nunique() <= 2)
+
+
+def class_count(column: pd.Series) -> int:
+    """How many classes a column of a few whole numbers may stand for; 0 for any other column."""
+    values = column.dropna().unique() if column.dtype == float else ()
+    return len(values) if 3 <= len(values) <= min(_FEW_CLASSES, len(column) / 3) and are_whole(values) else 0
+
+
+def are_whole(values: Collection[float]) -> bool:
+    return bool(np.all(values == np.round(np.asarray(values))))
+
+
+def numbers_in(column: pd.Series) -> Floats:
+    if column.dtype.kind == "M":
+        return column.to_numpy("datetime64[s]").astype(float) / 86_400
+    values = column.to_numpy(float)
+    if max(values.max(), -values.min()) > LARGEST_ENTRY:
+        i = np.argmax(np.abs(values) > LARGEST_ENTRY)
+        place = (column.index.name or "row").capitalize()
+        raise InputError(
+            f"{place} {column.index[i]} holds {values[i]} in column {brief(column.name)}: "
+            f"numbers must be finite and at most {LARGEST_ENTRY:g} in size. Correct the cell or empty it."
+        )
+    return values

@@ -12,8 +12,16 @@ DATASETS = {
     "diabetes": "Diabetes",
     "digits": "Handwritten digits",
     "penguins": "Palmer penguins",
+    "iris": "Iris",
+    "moons": "Two moons",
+    "circles": "Two circles",
+    "spirals": "Two spirals",
     "file": "Your own file",
 }
+SHAPES = ("moons", "circles", "spirals")
+SPECIES = {name: name.capitalize() for name in ("setosa", "versicolor", "virginica")}
+#: The model with which a target of three classes or more opens.
+FOR_MANY_CLASSES = next((name for name, model in MODELS.items() if getattr(model, "many_classes", False)), "logistic")
 DECIMAL_MARKS = {"auto": "Automatic", "point": "Point: 1,234.5", "comma": "Comma: 1.234,5"}
 #: How a file is read; then all the settings that belong to one particular file.
 READING = ("header", "decimal", "missing", "numeric", "categorical", "left_out")
@@ -36,7 +44,27 @@ def _real_only(values: Values) -> str | None:
 
 
 def _digits_only(values: Values) -> str | None:
-    return None if values["dataset"] == "digits" else "it belongs to the digits data set"
+    return _all_classes(values) if values["dataset"] == "digits" else "it belongs to the digits data set"
+
+
+def _iris_only(values: Values) -> str | None:
+    return (_all_classes(values) or _no_classes(values)) if values["dataset"] == "iris" else "it belongs to the irises"
+
+
+def _shapes_only(values: Values) -> str | None:
+    return None if values["dataset"] in SHAPES else "it belongs to the moons, circles and spirals"
+
+
+def _all_classes(values: Values) -> str | None:
+    return "this model fits all the classes" if getattr(MODELS[values["model"]], "many_classes", False) else None
+
+
+def _no_classes(values: Values) -> str | None:
+    return "this model has no classes" if MODELS[values["model"]].classifies is False else None
+
+
+def _many_classes_only(values: Values) -> str | None:
+    return _simulated_only(values) or (None if _all_classes(values) else "this model takes two classes, or a number")
 
 
 def _file_only(values: Values) -> str | None:
@@ -44,7 +72,7 @@ def _file_only(values: Values) -> str | None:
 
 
 def _classes_only(values: Values) -> str | None:
-    return _file_only(values) or (None if MODELS[values["model"]].classifies else "this model has no classes")
+    return _file_only(values) or _no_classes(values)
 
 
 @dataclass(frozen=True, repr=False)
@@ -80,6 +108,21 @@ class ProblemSettings(ModelSettings):
         Number(0.0, "Uneven features", "Spreads the features' scales over this many powers of ten.",
                _simulated_only, low=0, high=6, step=0.25)
     )  # fmt: skip
+    support: int | None = setting(
+        Number(None, "Nonzero true weights", "How many features the target depends on. They are spread evenly.",
+               _simulated_only, low=1, high=1e5, integer=True, none="all", ticks=log_ticks(1, 1000))
+    )  # fmt: skip
+    classes: int = setting(
+        Number(3, "Classes", "Each row belongs to the class with the highest noisy score.", _many_classes_only,
+               low=2, high=100, integer=True, ticks=(*range(2, 11), 15, 20))
+    )  # fmt: skip
+    scatter: float = setting(
+        Number(0.1, "Scatter", "Standard deviation of the points about their curves.", _shapes_only,
+               low=0, high=1, step=0.025)
+    )  # fmt: skip
+    positive_species: str = setting(
+        Choice("virginica", "Species labelled +1", "It is fitted against the other two.", _iris_only, options=SPECIES)
+    )
     negative_digit: int = setting(
         Number(3, "Digit labelled −1", "One of the two digits to tell apart.", _digits_only,
                low=0, high=9, integer=True, step=1)
@@ -119,7 +162,7 @@ class ProblemSettings(ModelSettings):
              "nearly constant columns, and leaves a LIBSVM file as it is.", _real_only, none="automatic")
     )  # fmt: skip
     intercept: bool = setting(
-        Flag(True, "Intercept", "Ridge: an unpenalised one, by centring. Logistic: a constant column.", _real_only)
+        Flag(True, "Intercept", "Ridge: an unpenalised one, by centring. Else a constant column.", _real_only)
     )
     holdout: float = setting(
         Number(0.0, "Held-out share", "Share of the rows kept out of training, to measure generalisation.", _real_only,
@@ -128,3 +171,15 @@ class ProblemSettings(ModelSettings):
     sort_rows: bool = setting(
         Flag(False, "Sort rows by target", "Store the rows in order of their target: the worst case for cyclic SGD.")
     )
+
+    @property
+    def many_classes(self) -> bool:
+        return getattr(MODELS[self.model], "many_classes", False)
+
+    @property
+    def linear(self) -> bool:
+        return getattr(MODELS[self.model], "convex", True)
+
+    @property
+    def quadratic(self) -> bool:
+        return self.linear and MODELS[self.model].least_curvature == MODELS[self.model].most_curvature

@@ -30,6 +30,8 @@ class Choices:
         if both := self.numeric & self.categorical:
             raise InputError(f"Both `numeric` and `categorical` name {listed(sorted(both))}: keep one.")
         self.marks = {"auto": set(), "point": {"."}, "comma": {","}}[settings.decimal]
+        codes = Numerals.of(pa.array([code.strip() for code in settings.missing], pa.string()))
+        self.codes = codes.read(min(self.marks, default="."))[codes.found]  # those that are numbers
         self.doubts: dict[str, Doubt] = {}
         self._emptied: set[str] = set()
 
@@ -43,10 +45,8 @@ class Choices:
 
     def applied(self, frame: pd.DataFrame, notes: list[str]) -> pd.DataFrame:
         """With the codes missing however they are spelled, and numbers turned into categories where asked."""
-        codes = Numerals.of(pa.array([code.strip() for code in self.settings.missing], pa.string()))
-        values = codes.read(min(self.marks, default="."))[codes.found]
-        for name in frame if len(values) or self.categorical else ():
-            if frame[name].dtype == float and (coded := frame[name].isin(values)).any():
+        for name in frame if len(self.codes) or self.categorical else ():
+            if frame[name].dtype == float and (coded := frame[name].isin(self.codes)).any():
                 self._emptied.add(name)
                 frame[name] = frame[name].mask(coded)
             if frame[name].dtype == float and name in self.categorical:

@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 
 from sgdlab import interrupts
 from sgdlab.data.reading.choices import Choices
-from sgdlab.data.reading.grid import Grid
+from sgdlab.data.reading.grid import Cells
 from sgdlab.data.reading.numerals import MISSING, MISSING_NUMBER, Numerals, among
 from sgdlab.wording import brief, listed, on_lines
 
@@ -20,7 +20,7 @@ _ISO_DATE = r"^[0-9]{4}-[0-9]{2}-[0-9]{2}([T ][0-9]{2}:[0-9:.]+(Z|[+-][0-9:]+)?)
 _SHORT_WORDS = {"y", "n", "t", "f", "m", "no", "ja"}
 
 
-def column_names(grid: Grid, notes: list[str]) -> list[str]:
+def column_names(grid: Cells, notes: list[str]) -> list[str]:
     if not grid.header:
         return [f"column {j + 1}" for j in range(len(grid.columns))]
     wanted = [" ".join(name.split())[:LONGEST_NAME] or f"unnamed {j + 1}" for j, name in enumerate(grid.header)]
@@ -37,7 +37,7 @@ def column_names(grid: Grid, notes: list[str]) -> list[str]:
     return names
 
 
-def typed_frame(grid: Grid, choices: Choices, notes: list[str]) -> pd.DataFrame:
+def typed_frame(grid: Cells, choices: Choices, notes: list[str]) -> pd.DataFrame:
     columns, written = {}, {}
     for name, cells in zip(choices.columns, grid.columns, strict=True):
         interrupts.check()
@@ -88,7 +88,9 @@ def _numerals(name: str, cells: pa.Array, lines: pd.Index, choices: Choices, not
     return numerals
 
 
-def _decimal_mark(name: str, cells: pa.Array, numbers: Numerals, others: set[str], grid: Grid, choices: Choices) -> str:
+def _decimal_mark(
+    name: str, text: pa.Array, numbers: Numerals, others: set[str], grid: Cells, choices: Choices
+) -> str:
     """What the column's own cells prove, or else what the user says, or else what the rest of the file proves."""
     own, doubtful = numbers.marks, numbers.doubtful
     if not doubtful.any() or len(own) == 1:
@@ -96,10 +98,10 @@ def _decimal_mark(name: str, cells: pa.Array, numbers: Numerals, others: set[str
     if len(marks := choices.marks or own or others) == 1:
         return min(marks)
     # Points alone are decimal points, unless they stand beside whole numbers, as in 996 and 1.033.
-    plain = grid.separator != ";" and not pc.any(pc.match_substring(cells, ",")).as_py()
+    plain = grid.separator != ";" and not pc.any(pc.match_substring(text, ",")).as_py()
     if own or not plain or (np.abs(numbers.point[~doubtful]) > 0).any():
         i = int(doubtful.argmax())
-        choices.doubt_mark(name, cells[i].as_py(), numbers.point[i], numbers.comma[i], grid.lines[i : i + 1])
+        choices.doubt_mark(name, text[i].as_py(), numbers.point[i], numbers.comma[i], grid.lines[i : i + 1])
     return "."
 
 

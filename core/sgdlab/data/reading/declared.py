@@ -1,16 +1,20 @@
-"""Formats that declare their columns' names and types: data frames, Parquet and ARFF."""
+"""Formats that declare their columns' names and types: data frames, arrays, Parquet and ARFF."""
 
 import re
+from typing import Any
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 lazy import pyarrow.parquet as pq
+lazy from scipy.sparse import csr_array
 
+from sgdlab.data.dataset import Dataset
 from sgdlab.data.limits import ReadLimits
-from sgdlab.data.reading.grid import Grid
+from sgdlab.data.reading.grid import Cells
 from sgdlab.data.reading.layout import NO_ROWS
 from sgdlab.data.reading.raw import count_lines
+from sgdlab.data.sparse import SparseColumns
 from sgdlab.errors import InputError
 from sgdlab.wording import label
 
@@ -18,13 +22,13 @@ _ARFF = re.compile(rb"(?:\s*+%.*+)*+\s*+@relation\s", re.I)
 _ATTRIBUTE = re.compile(r"""(?im)^[ \t]*+@attribute[ \t]++('.*?'|".*?"|[^\s{]++)[ \t]*+(.*)""")
 
 
-def read_frame(frame: pd.DataFrame, limits: ReadLimits) -> Grid:
+def read_frame(frame: pd.DataFrame, limits: ReadLimits) -> Cells:
     """Its index is no column."""
     limits.check_shape(*frame.shape)
     if not len(frame):
         raise InputError(NO_ROWS)
     columns = [_cells(column) for _, column in frame.items()]
-    return Grid([str(name) for name in frame], columns, pd.RangeIndex(1, len(frame) + 1, name="row"))
+    return Cells([str(name) for name in frame], columns, pd.RangeIndex(1, len(frame) + 1, name="row"))
 
 
 def _cells(column: pd.Series) -> pa.Array:
@@ -37,7 +41,19 @@ def _cells(column: pd.Series) -> pa.Array:
     return cells.dictionary_encode() if column.dtype == "category" else cells
 
 
-def read_parquet(content: bytes, limits: ReadLimits) -> Grid:
+def read_arrays(pair: tuple[Any, ...], limits: ReadLimits) -> tuple[SparseColumns, pd.DataFrame]:
+    """A SciPy matrix and its targets, as if they had been saved as LIBSVM."""
+    if len(pair) != 2 or not hasattr(pair[0], "tocsr"):
+        raise InputError("A tuple must hold a SciPy sparse matrix and its targets. For arrays, use Dataset(X, y).")
+    X, y = pair
+    limits.check_sparse(X.shape[0], X.shape[-1], X.nnz)
+    rows = Dataset(X, y)
+    labels = pd.Categorical(rows.y) if rows.y.dtype.kind == "U" else rows.y
+    frame = pd.DataFrame({"label": labels}, pd.RangeIndex(1, rows.n + 1, name="row"))
+    return SparseColumns.numbered(csr_array(rows.X), 1), frame
+
+
+def read_parquet(content: bytes, limits: ReadLimits) -> Cells:
     try:
         file = pq.ParquetFile(pa.BufferReader(content))
         limits.check_shape(file.metadata.num_rows, len(file.schema_arrow))
@@ -60,7 +76,7 @@ def is_arff(text: bytes) -> bool:
     return bool(_ARFF.match(text))
 
 
-def read_arff(text: bytes, limits: ReadLimits) -> Grid:
+def read_arff(text: bytes, limits: ReadLimits) -> Cells:
     """By the reader that scikit-learn carries: SciPy's takes no text, no accents and no sparse rows."""
     from sklearn.externals import _arff
 

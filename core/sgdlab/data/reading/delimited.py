@@ -15,7 +15,7 @@ import pyarrow.csv
 
 from sgdlab.arrays import Ints
 from sgdlab.data.limits import ReadLimits
-from sgdlab.data.reading.grid import Grid, columns_of, tidy_grid
+from sgdlab.data.reading.grid import Cells, columns_of, tidy_grid
 from sgdlab.data.reading.layout import PADDING, Layout, Rows, find_layout, head_of, is_comment, usual_width
 from sgdlab.data.reading.numerals import is_number
 from sgdlab.data.reading.raw import count_lines
@@ -33,7 +33,7 @@ _CUT = {",": r"[^.]*[0-9],([0-9]+|[0-9]{3}\.[0-9]+)\W*", " ": r"[^.]*[0-9] [0-9]
 _OPEN_QUOTE = 'opens a quotation mark (") that is not closed, or has an enormous cell: correct it.'
 
 
-def read_delimited(text: bytes, header: int | None, limits: ReadLimits, notes: list[str]) -> Grid:
+def read_delimited(text: bytes, header: int | None, limits: ReadLimits, notes: list[str]) -> Cells:
     if re.match(rb"\s*(<[?!a-zA-Z]|\{\s*\"|\[\s*[\[{]|%PDF)", text):
         raise InputError("The file looks like a web page, JSON or a PDF, not a table: save the table as CSV or xlsx.")
     first = header or 1

@@ -13,20 +13,24 @@ import pyarrow.compute as pc
 from sgdlab import interrupts
 from sgdlab.arrays import Ints
 from sgdlab.data.reading.layout import NO_ROWS, PADDING, Layout
-from sgdlab.data.reading.numerals import MISSING_NUMBER, Numerals, among, is_number, is_word
+from sgdlab.data.reading.numerals import Numerals, among, is_number, is_word
 from sgdlab.errors import InputError
 from sgdlab.wording import counted, on_lines
 
 _FOOTER_ROWS = 30
-_TOTAL = re.compile(r"(grand |sub-?)?totals?\b.*|sum|summe|gesamt")
+_TOTAL = re.compile(r"^((grand |sub-?)?totals?\b.*|sum|summe|gesamt)$")
 _STATISTICS: dict[str, Callable[..., float]] = {
     "mean": np.mean, "average": np.mean, "median": np.median, "min": np.min, "max": np.max, "count": len,
-    "std": lambda values: pd.Series(values).std(),
+    "std": lambda values: pd.Series(values).std(), "total": np.sum,
 }  # fmt: skip
+_SECOND_HEADER = (
+    "Line {} is a second header, with other columns or another order: "
+    "keep one table in the file, or give both the same columns."
+)
 
 
 @dataclass(frozen=True)
-class Grid:
+class Cells:
     header: list[str]  # empty if there is none
     columns: list[pa.Array]  # text, or the numbers and categories of a format that declares them
     lines: pd.Index  # named "line", or "row" where the format has no lines
@@ -38,7 +42,7 @@ def columns_of(rows: Iterable[Sequence[str]], width: int) -> list[pa.Array]:
     return [cells.take(np.arange(j, len(cells), width)).cast(pa.string()) for j in range(width)]
 
 
-def tidy_grid(layout: Layout, columns: list[pa.Array], lines: Ints, separator: str, notes: list[str]) -> Grid:
+def tidy_grid(layout: Layout, columns: list[pa.Array], lines: Ints, separator: str, notes: list[str]) -> Cells:
     header = (layout.header + [""] * layout.width)[: layout.width]
     for j, column in enumerate(columns):
         interrupts.check()
@@ -59,7 +63,7 @@ def tidy_grid(layout: Layout, columns: list[pa.Array], lines: Ints, separator: s
         columns[j] = column.take(body)
     used = [j for j, column in enumerate(columns) if header[j] or pc.max(pc.binary_length(column)).as_py()]
     names = [header[j] for j in used] if layout.header else []
-    return Grid(names, [columns[j] for j in used], pd.Index(lines[body], name="line"), separator)
+    return Cells(names, [columns[j] for j in used], pd.Index(lines[body], name="line"), separator)
 
 
 def _where(columns: list[pa.Array], rows: Ints, test: Callable[[pa.Array], pa.Array | np.ndarray]) -> Ints:
@@ -69,70 +73,52 @@ def _where(columns: list[pa.Array], rows: Ints, test: Callable[[pa.Array], pa.Ar
     return rows
 
 
-def _repeated_headers(header: list[str], columns: list[pa.Array], body: Ints, layout: Layout, lines: Ints) -> list[int]:
+def _repeated_headers(header: list[str], columns: list[pa.Array], body: Ints, layout: Layout, lines: Ints) -> Ints:
     """A header that differs from the first is refused: the rows below it would land in the wrong columns."""
-    suspects, amounts = set[int](), [columns[j] for j in layout.numeric]
-    if any(map(is_word, layout.amounts(header) or header)):
-        names = frozenset(name.lower() for name in header)
-        suspects.update(_where(columns, body, lambda cells: among(cells, names)))
-    if len(amounts) > 1:
-        words = _where(amounts, body, lambda cells: pc.match_substring_regex(cells, r"^\pL"))
-        suspects.update(_where(amounts, words, lambda cells: ~among(cells, MISSING_NUMBER)))
-    repeats = []
-    for i in sorted(suspects):
-        row = [column[i].as_py() for column in columns]
-        if [cell.lower() for cell in row] == [name.lower() for name in header]:
-            repeats.append(i)
-        elif sorted(row) == sorted(header) or len(set(filter(is_word, layout.amounts(row)))) == len(amounts) > 1:
-            raise InputError(
-                f"Line {lines[i]} is a second header, with other columns or another order: "
-                "keep one table in the file, or give both the same columns."
-            )
-    return repeats
+    names, amounts = [name.lower() for name in header], [columns[j] for j in layout.numeric]
+    rows = body if any(map(is_word, layout.amounts(header) or header)) else body[:0]
+    repeats = _where(columns, rows, lambda cells: among(cells, frozenset(names)))
+    worded = _where(amounts, body if len(amounts) > 1 else body[:0], lambda c: pc.match_substring_regex(c, r"^\pL"))
+    for i in sorted({*repeats, *worded}):
+        row = [column[i].as_py().lower() for column in columns]
+        words = set(filter(is_word, layout.amounts(row)))
+        if row != names and (sorted(row) == sorted(names) or len(words) == len(amounts) > 1):
+            raise InputError(_SECOND_HEADER.format(lines[i]))
+    return np.array([i for i in repeats if [column[i].as_py().lower() for column in columns] == names], int)
 
 
 def _footer_rows(columns: list[pa.Array], body: Ints, layout: Layout) -> int:
     """How many of the last rows are remarks, or summaries that the numbers above them bear out."""
 
     def is_remark(row: list[str]) -> bool:
-        cells = list(filter(None, row))
-        return layout.has_words_for_numbers(row) or (len(cells) == 1 and is_word(cells[0]))
+        return layout.has_words_for_numbers(row) or (row.count("") == len(row) - 1 and any(map(is_word, row)))
 
-    def is_labelled(row: list[str]) -> bool:
-        return bool(_TOTAL.fullmatch(_label(row))) or _label(row) in _STATISTICS
-
-    last = ([column[i].as_py() for column in columns] for i in body[:0:-1][:_FOOTER_ROWS])
-    foot = list(takewhile(lambda row: is_remark(row) or is_labelled(row), last))
-    if len(body) > len(foot) + 5:  # a total may have no label
-        foot.append([column[body[-len(foot) - 1]].as_py() for column in columns])
+    last = [[column[i].as_py() for column in columns] for i in body[:0:-1][:_FOOTER_ROWS]]
+    foot = last[: 1 + len(list(takewhile(lambda row: is_remark(row) or _label(row) in _STATISTICS, last)))]
     while foot and not all(is_remark(row) or _sums_up(row, columns, body[: -len(foot)]) for row in foot):
         foot.pop()
     return len(foot)
 
 
 def _label(row: list[str]) -> str:
-    return next(filter(is_word, row), "").lower().rstrip(":")
+    return _TOTAL.sub("total", next(filter(is_word, row), "").lower().rstrip(":"))
 
 
 def _sums_up(row: list[str], columns: list[pa.Array], above: Ints) -> bool:
     """Whether the row's numbers are the statistic that its label names. A name such as Max proves nothing."""
-    label = _label(row)
-    cells = [(cell, column) for cell, column in zip(row, columns, strict=True) if is_number(cell)]
+    label, cells = _label(row), [(cell, column) for cell, column in zip(row, columns, strict=True) if is_number(cell)]
+    evidence = sum(bool(re.match("[^eE]*[1-9]", cell)) for cell, _ in cells)  # one column could add up by chance
+    enough = evidence > 0 if label in _STATISTICS else not label and evidence > 1 and len(above) >= 5
+    agreeing = (_agrees(label, cell, column.take(above)) for cell, column in cells)
+    return enough and (any if label == "total" else all)(agreeing)  # a row of totals often averages some columns
 
-    def agrees(cell: str, column: pa.Array) -> bool:
-        numbers = Numerals.of(pa.concat_arrays([column.take(above), pa.array([cell])]))
-        for values in numbers.read("."), numbers.read(","):
-            value, values = values[-1], values[:-1][np.isfinite(values[:-1])]
-            decimals = len(re.sub(r"^[^.,]*.?", "", cell))
-            rounding = 0.51 * 0.1**decimals if label not in ("", "min", "max") else 0
-            if len(values) and abs(_STATISTICS.get(label, np.sum)(values) - value) <= rounding + 1e-6 * abs(value):
-                return np.isfinite(value) and (label in _STATISTICS or value not in values or not (label or value))
-        return False
 
-    with np.errstate(all="ignore"):
-        if _TOTAL.fullmatch(label):  # such a row often leaves columns out, or averages them
-            return ("" in row and not re.search("totals? ", label)) or any(agrees(*pair) for pair in cells)
-        evidence = sum(bool(re.match("[^eE]*[1-9]", cell)) for cell, _ in cells)  # one column could add up by chance
-        return (label in _STATISTICS and evidence > 0 if label else evidence > 1) and all(
-            agrees(*pair) for pair in cells
-        )
+@np.errstate(all="ignore")
+def _agrees(label: str, cell: str, above: pa.Array) -> bool:
+    numbers = Numerals.of(pa.concat_arrays([above, pa.array([cell])]))
+    rounding = 0.51 * 0.1 ** len(re.sub(r"^[^.,]*.?", "", cell)) if label not in ("", "min", "max") else 0
+    for values in numbers.read("."), numbers.read(","):
+        value, values = values[-1], values[:-1][np.isfinite(values[:-1])]
+        if len(values) and abs(_STATISTICS.get(label, np.sum)(values) - value) <= rounding + 1e-6 * abs(value) < np.inf:
+            return label not in ("", "total") or value not in values or not (label or value)
+    return False

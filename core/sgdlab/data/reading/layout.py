@@ -117,42 +117,30 @@ def _uncommented(row: list[str], width: int) -> list[str]:
 
 def _best_header(above: Rows, width: int, fill: int) -> int | None:
     """The last row above the data that names most columns, and is no row of units."""
-
-    def merit(line: int) -> tuple[int, ...]:
-        names = _uncommented(above[line], width)
-        filled = _filled(names[:width]) - _filled(names[width:])
-        wordy = not any(_UNIT_OR_RULE.fullmatch(name) or name.lower() in MISSING for name in names if name)
-        wordy &= 2 * sum(bool(_BARE_UNIT.fullmatch(name)) for name in names) < max(filled, 3)
-        adjoins = line + 1 in above or line == max(above)
-        return filled, not is_comment(above[line]), wordy, adjoins, line
-
-    def plausible(row: list[str]) -> bool:
+    merits = {}
+    for line, row in above.items():
         names = _uncommented(row, width)
-        unnamed_index = len(names) == 2 == width and not names[0]
-        return (_filled(names) > max(1, fill / 2) or unnamed_index) and (len(names) == width or not is_comment(row))
-
-    return max((line for line, row in above.items() if plausible(row)), key=merit, default=None)
+        filled = _filled(names[:width]) - _filled(names[width:])
+        named = _filled(names) > max(1, fill / 2) or (len(names) == 2 == width and not names[0])
+        if named and (len(names) == width or not is_comment(row)):
+            wordy = not any(_UNIT_OR_RULE.fullmatch(name) or name.lower() in MISSING for name in names if name)
+            wordy &= 2 * sum(bool(_BARE_UNIT.fullmatch(name)) for name in names) < max(filled, 3)
+            merits[line] = filled, not is_comment(row), wordy, line
+    return max(merits, key=merits.__getitem__, default=None)
 
 
 def _names_columns(row: list[str], below: list[list[str]], numeric: list[int]) -> bool:
-    """Whether a row that could pass for data is a header all the same: all words, years, or a run: 0, 1, 2."""
-    columns = list(zip_longest(*below, fillvalue=""))
-    recurring = sum(cell.lower() in map(str.lower, cells) for cell, cells in zip(row, columns, strict=False) if cell)
+    """Whether a row that could pass for data is a header all the same: new words, rising years, or a run: 0, 1, 2."""
     if not _is_data(row, numeric):
-        return 2 * recurring < _filled(row)
-    numbers = [cell for cell in row if is_number(cell)]
-    if not all(cell.isdecimal() for cell in numbers):
+        pairs = zip(row, zip_longest(*below, fillvalue=""), strict=False)
+        return 2 * sum(cell.lower() in map(str.lower, cells) for cell, cells in pairs if cell) < _filled(row)
+    numbers = [int(cell) if cell.isdecimal() else -1 for cell in row if is_number(cell)]
+    steps, others = {b - a for a, b in pairwise(numbers)}, [c for r in below for c in _at(r, numeric) if is_number(c)]
+    if numbers[0] < 0 or min(steps, default=1) < 1:
         return False
-    numbers_below = [cell for other in below for cell in _at(other, numeric) if is_number(cell)]
-    whole_below, has_word = all(map(str.isdecimal, numbers_below)), any(map(is_word, _at(row, numeric)))
-    if all(map(_YEAR.fullmatch, numbers)) and numbers == sorted(set(numbers)):
-        unlike_below = 10 * sum(bool(_YEAR.fullmatch(cell)) for cell in numbers_below) < len(numbers_below)
-        if has_word or (unlike_below and (len(numbers) > 1 or not whole_below)):
-            return True
-    if len(numbers) < 2:
-        return False
-    steps = {int(b) - int(a) for a, b in pairwise(numbers)}
-    if len(steps) > 1 or min(steps) < 1:
-        return False
-    counts = steps == {1} and (int(numbers[0]) == 0 or 1900 <= int(numbers[0]) <= 2100)
-    return has_word or (not whole_below and (counts or len(numbers) >= 5)) or (counts and len(numbers) >= 5)
+    has_word, decimals_below = any(map(is_word, _at(row, numeric))), not all(map(str.isdecimal, others))
+    if numbers[0] >= 1900 and numbers[-1] < 2100:
+        few_years_below = 10 * sum(bool(_YEAR.fullmatch(cell)) for cell in others) < len(others)
+        return has_word or (few_years_below and (decimals_below or len(numbers) > 1))
+    signs = decimals_below + (len(numbers) >= 5) + (numbers[:2] == [0, 1])
+    return len(steps) == 1 and (has_word or signs >= 2)

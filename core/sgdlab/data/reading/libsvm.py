@@ -2,13 +2,16 @@
 
 import io
 import re
+from array import array
 
 import numpy as np
 import pandas as pd
+lazy from scipy.sparse import csr_array
 
 from sgdlab import interrupts
 from sgdlab.data.limits import ReadLimits
 from sgdlab.data.reading.raw import count_lines
+from sgdlab.data.sparse import SparseColumns
 from sgdlab.errors import InputError
 from sgdlab.wording import brief
 
@@ -26,38 +29,37 @@ def recognises(text: bytes) -> bool:
     return bool(_OPENING.match(text[:100_000].decode(errors="ignore")))
 
 
-def read_libsvm(text: bytes, limits: ReadLimits, notes: list[str]) -> pd.DataFrame:
-    limits.check_shape(count_lines(text), 1)
-    lines, labels = [], []
-    rows: list[tuple[np.ndarray, np.ndarray]] = []
-    first, last = 1, 0
+def read_libsvm(text: bytes, limits: ReadLimits, notes: list[str]) -> tuple[SparseColumns, pd.DataFrame]:
+    """The features, and the label by line."""
+    limits.check_sparse(count_lines(text), 1, text.count(b":"))
+    lines, labels, ends, pairs = array("q"), array("d"), array("q", [0]), array("d")
     for line, content in enumerate(map(bytes.decode, io.BytesIO(text)), 1):
         if not (content := content.partition("#")[0].strip()):
             continue
-        if not rows and _COUNTS.fullmatch(content):
+        if not lines and _COUNTS.fullmatch(content):
             notes.append(f"Skipped line {line}, which holds counts and no example.")
             continue
         interrupts.check()
-        limits.check_shape(1, content.count(":"), f"Line {line}")
         if not (match := _ROW.fullmatch(content)):
             start = _ROW.match(content)
             raise InputError(
-                f"Line {line} is not LIBSVM at {brief(content[start.end() if start else 0 :].split()[0])}: "
+                f"Line {line} is not LIBSVM at {brief(content[start.end() if start else 0 :].split(None, 1)[0])}: "
                 "write one number as the label, then pairs such as 3:0.5."
             )
-        words = match[2].replace(":", " ").split()
-        indices = list(map(int, words[::2]))
-        if len(set(indices)) < len(indices):
-            raise InputError(f"Line {line} gives the same index twice: keep one value for each feature.")
-        first, last = min([first, *indices]), max([last, *indices])
-        limits.check_shape(len(rows) + 1, last - first + 2, f"With its zeros written out, up to line {line} the table")
+        pairs.frombytes(np.fromstring(match[2].replace(":", " "), sep=" ").tobytes())
         lines.append(line)
         labels.append(float(match[1]))
-        rows.append((np.array(indices, np.int32), np.array(words[1::2], float)))
-    dense = np.zeros((len(rows), last - first + 2), order="F")
-    for row, (columns, values) in zip(dense, rows, strict=True):
-        row[columns - first] = values
-    dense[:, -1] = labels
+        ends.append(len(pairs) // 2)
+    indices, values = np.frombuffer(pairs).reshape(-1, 2).T
+    first, last = int(indices.min(initial=1)), int(indices.max(initial=0))
+    shape = len(lines), last - first + 1
+    limits.check_sparse(*shape, len(values))
+    matrix = csr_array((values.copy(), indices.astype(np.int32) - first, np.array(ends, np.int32)), shape)
+    matrix.sum_duplicates()
+    if matrix.nnz < len(values):
+        line = lines[np.argmax(matrix.indptr != ends) - 1]
+        raise InputError(f"Line {line} gives the same index twice: keep one value for each feature.")
+    matrix.eliminate_zeros()
     notes.append(f"Read as LIBSVM, with features {first} to {last}; absent entries are 0.")
-    names = [*(f"x{j}" for j in range(first, last + 1)), "label"]
-    return pd.DataFrame(dense, pd.Index(lines, name="line"), names, copy=False)
+    frame = pd.DataFrame({"label": np.array(labels)}, pd.Index(np.array(lines), name="line"))
+    return SparseColumns.numbered(matrix, first), frame

@@ -5,7 +5,7 @@ import re
 import pandas as pd
 
 from sgdlab.data.reading.choices import Choices
-from sgdlab.data.table import LEFT_OUT, MOSTLY_EMPTY
+from sgdlab.data.table import LEFT_OUT, MOSTLY_EMPTY, are_whole
 
 MOST_CATEGORIES = 100
 _MONTH = "(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
@@ -53,12 +53,9 @@ def _flaw(name: str, column: pd.Series, leading: bool) -> str | None:
             return "an identifier or free text"
         if len(categories) > MOST_CATEGORIES:
             return f"more than {MOST_CATEGORIES} categories"
-    elif (_NO_NAME.fullmatch(name) or (leading and _R_INDEX.fullmatch(name) and values.is_unique)) and _whole(values):
-        return _SAVED_INDEX
-    elif _IDENTIFIER.fullmatch(name) and _whole(values) and values.nunique() > len(values) / 2:
-        return "an identifier"
+    elif are_whole(values):
+        if _NO_NAME.fullmatch(name) or (leading and _R_INDEX.fullmatch(name) and values.is_unique):
+            return _SAVED_INDEX
+        if _IDENTIFIER.fullmatch(name) and values.nunique() > len(values) / 2:
+            return "an identifier"
     return MOSTLY_EMPTY if sparse else None
-
-
-def _whole(values: pd.Series) -> bool:
-    return bool((values == values.round()).all())

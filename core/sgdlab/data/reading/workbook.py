@@ -12,7 +12,7 @@ from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, Shee
 
 from sgdlab import interrupts
 from sgdlab.data.limits import ReadLimits
-from sgdlab.data.reading.grid import Grid, columns_of, tidy_grid
+from sgdlab.data.reading.grid import Cells, columns_of, tidy_grid
 from sgdlab.data.reading.layout import NO_ROWS, find_layout, head_of
 from sgdlab.data.reading.raw import ZIP, ZIP_DAMAGE
 from sgdlab.errors import InputError
@@ -24,7 +24,7 @@ _PIECE = 1 << 20
 _LIKE_THOUSANDS = re.compile(r"-?[1-9][0-9]{0,2}\.[0-9]{3}")
 
 
-def read_workbook(content: bytes, header: int | None, limits: ReadLimits, notes: list[str]) -> Grid:
+def read_workbook(content: bytes, header: int | None, limits: ReadLimits, notes: list[str]) -> Cells:
     try:
         file, is_ods = _vetted(content, limits) if content.startswith(ZIP) else (io.BytesIO(content), False)
         sheet = _largest_sheet(CalamineWorkbook.from_filelike(file), not is_ods, notes)

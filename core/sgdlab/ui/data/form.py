@@ -13,7 +13,7 @@ from sgdlab.schema.kinds import Choice
 from sgdlab.settings import SETTINGS, ProblemSettings
 from sgdlab.settings.problem import READING
 from sgdlab.ui import text
-from sgdlab.ui.cache import remember
+from sgdlab.ui.cache import CACHE
 from sgdlab.ui.controls import fold
 from sgdlab.ui.data.upload import ROLES, Choices, existing, for_target
 from sgdlab.ui.state import current
@@ -81,7 +81,8 @@ class Form:
 
     def _select(self, place: DeltaGenerator, name: str) -> None:
         labels = cast(Choice, SETTINGS[name]).options
-        place.selectbox(options=list(labels), format_func=labels.get, **self._bound(name, getattr(self.settings, name)))
+        look: dict[str, Any] = {"options": list(labels), "format_func": labels.get}
+        place.selectbox(**look, **self._bound(name, getattr(self.settings, name)))
 
     def _role(self, role: str, table: Table) -> None:
         given = {name: existing(table, getattr(self.settings, name)) for name in ROLES}
@@ -116,4 +117,4 @@ class Form:
 
 def _classes(table: Table, target: str) -> tuple[str, ...]:
     key = (("classes", table.digest, target, *(getattr(table.settings, name) for name in READING)),)
-    return remember(key, lambda: table.classes(target)[:_MOST_CLASSES], lambda names: 4 * sum(map(len, names)) + 20_000)
+    return CACHE(key, lambda: table.classes(target)[:_MOST_CLASSES], lambda names: 4 * sum(map(len, names)) + 20_000)

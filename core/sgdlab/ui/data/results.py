@@ -15,7 +15,7 @@ from sgdlab.settings import Experiment
 from sgdlab.studies import diagnosis as findings
 from sgdlab.studies.diagnosis import Diagnosis, DiagnosisTask
 from sgdlab.ui import chart, text
-from sgdlab.ui.cache import remember
+from sgdlab.ui.cache import CACHE
 from sgdlab.ui.state import State
 from sgdlab.ui.work import source_of, work_on
 from sgdlab.wording import counted, number
@@ -30,7 +30,7 @@ def diagnosis_of(state: State) -> Diagnosis | None:
     """None while it is still being worked out."""
     settings, seed = state.experiment.problem, state.experiment.run.seed
     key = (*source_of(state).key, "diagnosis")
-    task = work_on(state, key, lambda: DiagnosisTask(settings, seed, state.table, remember), "the rows or features")
+    task = work_on(state, key, lambda: DiagnosisTask(settings, seed, state.table, CACHE), "the rows or features")
     return task.result() if task.done else None
 
 
@@ -76,23 +76,27 @@ def _whole(steps: float) -> str:
 def preview(table: Table | None, data: Dataset | None) -> None:
     """A file as it was read, which helps to choose its columns even if it is refused; other data as they are used."""
     if table:
-        head = table.frame.head(_PREVIEW_ROWS)
-        cells = [[table.roles[name] for name in table.columns], *head.to_numpy(object)]
+        head = table.select(_shown(table.columns), _PREVIEW_ROWS)
+        cells = [list(map(table.role, head)), *head.to_numpy(object)]
         _rows("First rows of the file", "Line", ["Read as", *head.index], table.columns, cells)
     elif data:
-        cells = [[*row, y] for row, y in zip(data.X[:_PREVIEW_ROWS], data.y, strict=False)]
+        cells = [_shown([*row, y]) for row, y in zip(data.X[:_PREVIEW_ROWS], data.y, strict=False)]
         _rows("First training rows", "Row", range(1, len(cells) + 1), [*findings.feature_names(data), "y"], cells)
         if data.credit:
             st.html(text.small_print(data.credit))
 
 
-def _rows(title: str, counter: str, numbers: Sequence[Any], names: Sequence[str], cells: Any) -> None:
-    def cut(items: Sequence[Any]) -> list[str]:
-        wide = len(items) > _PREVIEW_COLUMNS
-        return list(map(_cell, [*items[: _PREVIEW_COLUMNS - 2], "…", items[-1]] if wide else items))
+def _shown[T](items: Sequence[T]) -> list[T]:
+    return [*items[: _PREVIEW_COLUMNS - 2], items[-1]] if len(items) > _PREVIEW_COLUMNS else list(items)
 
-    body = [[str(place), *cut(row)] for place, row in zip(numbers, cells, strict=True)]
-    st.html(f'<h3>{title}</h3><div style="white-space: nowrap">{text.table([counter, *cut(names)], body)}</div>')
+
+def _rows(title: str, counter: str, numbers: Sequence[Any], names: Sequence[str], cells: Any) -> None:
+    def written(shown: Sequence[Any]) -> list[str]:
+        return list(map(_cell, [*shown[:-1], *["…"] * (len(names) > _PREVIEW_COLUMNS), shown[-1]]))
+
+    body = [[str(place), *written(row)] for place, row in zip(numbers, cells, strict=True)]
+    table = text.table([counter, *written(_shown(names))], body)
+    st.html(f'<h3>{title}</h3><div style="white-space: nowrap">{table}</div>')
 
 
 def _cell(value: Any) -> str:

@@ -11,7 +11,7 @@ from sgdlab.jobs.source import Source
 from sgdlab.schema.kinds import Values
 from sgdlab.settings import SETTINGS, ProblemSettings
 from sgdlab.settings.problem import OF_THE_FILE, READING
-from sgdlab.ui.cache import remember
+from sgdlab.ui.cache import CACHE
 from sgdlab.ui.limits import LIMITS
 
 #: The settings that go with a file: its own, and the model that suits its target.
@@ -52,7 +52,7 @@ class Upload:
             try:
                 table = self._open()
                 settings = settings_of({**values, **self.choices, "file": table.name, "digest": table.digest})
-                _ = Source(settings, seed, table, remember).problem
+                _ = Source(settings, seed, table, CACHE).problem
                 self.refusal = None
             except InputError as error:
                 self.refusal = error.with_traceback(None)  # its frames hold the rows
