@@ -49,7 +49,8 @@ def test_jobs_side_by_side_run_at_once_and_all_end():
     together, tasks = threading.Barrier(2, timeout=30), [Counting() for _ in range(5)]
 
     def meet():
-        yield together.wait()
+        together.wait()
+        yield
 
     assert run_for(side_by_side([meet(), meet(), *tasks]), threads=2)
     assert all(task.done for task in tasks)

@@ -1,3 +1,5 @@
+import tracemalloc
+
 import numpy as np
 import pytest
 
@@ -132,3 +134,22 @@ def test_a_run_that_has_not_ended_has_no_final_values():
         ["–", "–", "unfinished"],
         ["–", "–", "not started"],
     ]
+
+
+def test_the_exact_expectation_is_counted_and_leaves_only_its_curve_behind():
+    experiment = Experiment.of({"model": "ridge", "n": 50, "d": 50, "epochs": 1, "theory": True})
+    finished(experiment.replace(d=3), Cache(2**28))  # so that nothing compiles below
+    tracemalloc.start()
+    task = ComparisonTask(experiment, None, Cache(2**28))
+    task.advance()
+    held, peak = tracemalloc.get_traced_memory()
+    tracemalloc.stop()
+    assert len(task.result().expectation.gap) == 51
+    assert held < 2e6 < 8 * 1275**2 < peak < task.peak_bytes < 3 * peak
+
+
+def test_an_expectation_that_does_not_fit_is_left_out_with_its_reason():
+    experiment = Experiment.of({"model": "ridge", "n": 150, "d": 100, "epochs": 1, "theory": True})
+    comparison = finished(experiment, Cache(2**28))
+    assert "this server has 127 MB for it: lower d" in comparison.expectation
+    assert comparison.bounds and comparison.outcomes[0].repeats

@@ -1,4 +1,5 @@
 import threading
+import weakref
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -6,6 +7,7 @@ import pytest
 from sgdlab import InputError
 from sgdlab.engine.solver import Solver
 from sgdlab.jobs.cache import Cache
+from sgdlab.jobs.tasks import Call, Task
 from sgdlab.settings import OPENING
 from sgdlab.studies.comparison import ComparisonTask
 from sgdlab.ui.limits import Limits
@@ -13,7 +15,7 @@ from sgdlab.ui.waiting import JobQueue, PageLock
 
 
 def test_the_cache_stays_within_its_bytes_and_evicts_runs_before_their_data():
-    cache, made = Cache(1_000_000), []
+    cache, made = Cache(2_000_000), []
 
     def get(*key):
         return cache(key, lambda: made.append(key), lambda _: 200_000)
@@ -43,15 +45,50 @@ def test_many_users_opening_one_link_cause_one_computation(monkeypatch):
     assert len(started) == len(OPENING.compared)
 
 
+def ahead_of(queue, user, job="job", task=None):
+    with queue.turn(user, job, task or Task()) as ahead:
+        return ahead
+
+
 def test_the_queue_is_first_come_first_served_and_forgets_those_who_left():
     now = [0.0]
-    line = JobQueue(slots=1, patience=3, clock=lambda: now[0])
-    assert [line.ahead_of(user, "job") for user in "abc"] == [0, 1, 2]
-    assert line.ahead_of("a", "another job") == 2
-    line.leave("b")
-    assert line.ahead_of("c", "job") == 0
+    queue = JobQueue(1, Cache(1000), patience=3, clock=lambda: now[0])
+    assert [ahead_of(queue, user) for user in "abc"] == [0, 1, 2]
+    assert ahead_of(queue, "a", "another job") == 2
+    queue.leave("b")
+    assert ahead_of(queue, "c") == 0
     now[0] = 4
-    assert line.ahead_of("a", "another job") == 0
+    assert ahead_of(queue, "a", "another job") == 0
+
+
+def test_a_place_outlasts_a_long_step_and_passes_on_as_the_job_ends():
+    now = [0.0]
+    queue, task = JobQueue(1, Cache(1000), patience=3, clock=lambda: now[0]), Call(lambda: 7, 0, 0)
+    with queue.turn("a", "job", task):
+        now[0] = 60
+        assert ahead_of(queue, "b") == 1
+        task.advance()
+    assert ahead_of(queue, "b") == 0
+    assert queue.task("a", "job").result == 7
+
+
+def test_a_free_slot_is_not_enough_without_the_memory():
+    queue = JobQueue(3, Cache(1000))
+    assert [ahead_of(queue, user, task=Task(scratch=size)) for user, size in enumerate([300, 200, 1])] == [0, 0, 1]
+
+
+def test_the_queue_alone_holds_a_running_task_and_the_cache_makes_room_for_it():
+    cache, task = Cache(1_000_000), Task(nbytes=100_000, scratch=400_000)
+    cache.reserve("uploads", 300_000)
+    for key in range(4):
+        cache((key,), lambda: "result", lambda _: 100_000)
+    queue, alive = JobQueue(1, cache), weakref.ref(task)
+    ahead_of(queue, "a", task=task)
+    assert [cache.get((key,)) for key in range(4)] == [None, None, None, "result"]
+    del task
+    assert alive()
+    queue.leave("a")
+    assert not alive()
 
 
 def draw(lock):

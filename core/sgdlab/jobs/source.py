@@ -3,7 +3,6 @@
 from sgdlab.data.simulated import HOLDOUT_ROWS
 from sgdlab.data.source import make_dataset
 from sgdlab.jobs.cache import NO_CACHE, Cache
-from sgdlab.lazy import lazy
 from sgdlab.problems.problem import Problem
 from sgdlab.problems.registry import MODELS, ModelSettings
 from sgdlab.settings import ProblemSettings
@@ -21,6 +20,7 @@ class Source:
     ) -> None:
         self.settings, self.seed, self.table, self._cache = settings, seed, table, cache
         self._objective = {name: getattr(settings, name) for name in OBJECTIVE}
+        self._held: Problem | None = None
         rows = tuple(value for name, value in vars(settings).items() if name not in OBJECTIVE)
         seeded = settings.dataset == "simulated" or settings.holdout
         digest = table.digest if table and settings.dataset == "file" else None
@@ -43,12 +43,24 @@ class Source:
             return 8 * (self.settings.n + HOLDOUT_ROWS) * (self.settings.d + 2)
         return self.problem.data.nbytes
 
-    @lazy
+    @property
+    def is_sized(self) -> bool:
+        """Whether `shape` is known without preparing a file's rows."""
+        return self.settings.dataset == "simulated" or self._cache.get(self.key[:1]) is not None
+
+    @property
     def problem(self) -> Problem:
-        settings, cache = self.settings, self._cache
-        data = cache(self.key[:1], lambda: make_dataset(settings, self.seed, self.table), lambda data: data.nbytes)
-        return cache(
+        """One that was evicted while this source held it goes back into the cache, so that it is counted."""
+        settings, cache, held = self.settings, self._cache, self._held
+        data = cache(
+            self.key[:1],
+            lambda: held.data if held else make_dataset(settings, self.seed, self.table),
+            lambda data: data.nbytes,
+        )
+        problem = cache(
             self.key,
-            lambda: Problem(data, settings.model, **self._objective),
+            lambda: held or Problem(data, settings.model, **self._objective),
             lambda p: 8 * (3 * p.n + min(p.n, p.d) * p.d),
         )
+        self._held = held or problem
+        return self._held

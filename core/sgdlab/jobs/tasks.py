@@ -11,12 +11,13 @@ from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextvars import ContextVar
 
+from sgdlab.interrupts import interruptible
 from sgdlab.jobs.cache import NO_CACHE as forget  # noqa: F401
 from sgdlab.jobs.cache import Cache as Remember  # noqa: F401
 
 CORES = os.process_cpu_count() or 1
-#: Work that yields wherever it can be paused. What it yields is ignored.
-type Steps = Iterator[object]
+#: Work that yields wherever it can be paused.
+type Steps = Iterator[None]
 _SLICE = 0.1  # seconds for which threads work, or a lock is awaited, between two yields
 _turn = ContextVar("deadline and threads", default=(math.inf, 1))
 
@@ -28,9 +29,12 @@ class Task:
     and skip those that are there.
     """
 
-    def __init__(self, work: float = 0.0, nbytes: int = 0) -> None:
-        """Estimates of the whole job, in the units of `run_work`, and of the memory that it takes."""
-        self.work, self.nbytes = work, nbytes
+    #: The progress from which there is something to show. A page draws that before it queues for the rest.
+    first_look = 1.0
+
+    def __init__(self, work: float = 0.0, nbytes: int = 0, scratch: int = 0) -> None:
+        """Estimates: the whole work, the bytes that it keeps, and the bytes that it needs only meanwhile."""
+        self.work, self.nbytes, self.scratch = work, nbytes, scratch
         self._running: Steps | None = None
         self._stepping, self._ended = threading.Lock(), False
 
@@ -45,6 +49,10 @@ class Task:
     @property
     def done(self) -> bool:
         return self.progress == 1
+
+    @property
+    def peak_bytes(self) -> int:
+        return self.nbytes + self.scratch
 
     def advance(self, seconds: float = math.inf, threads: int = CORES) -> None:
         run_for(self, seconds, threads)
@@ -61,17 +69,32 @@ class Task:
                     return
                 finally:
                     self._stepping.release()
-            yield None
+            yield
 
 
-def run_for(steps: Iterable[object], seconds: float = math.inf, threads: int = CORES) -> bool:
+class Call[T](Task):
+    """A function that cannot be paused, but can be abandoned wherever it calls `interrupts.check`."""
+
+    result: T
+
+    def __init__(self, function: Callable[[], T], work: float, scratch: int) -> None:
+        super().__init__(work, scratch=scratch)
+        self._function = function
+
+    def steps(self) -> Steps:
+        with interruptible():
+            self.result = self._function()
+        yield from ()
+
+
+def run_for(steps: Iterable[None], seconds: float = math.inf, threads: int = CORES) -> bool:
     """Take one step, and more until the time is up. Returns whether they ended."""
     deadline = time.perf_counter() + seconds
     with _turn.set((deadline, threads)):
         return all(time.perf_counter() < deadline for _ in steps)
 
 
-def side_by_side(jobs: Iterable[Iterable[object]]) -> Steps:
+def side_by_side(jobs: Iterable[Iterable[None]]) -> Steps:
     """Run the jobs in order, as many at once as the caller of `advance` gave threads."""
     waiting = collections.deque(map(iter, jobs))
 

@@ -2,7 +2,7 @@
 
 import contextlib
 import functools
-import threading
+import itertools
 from collections.abc import Callable
 from typing import Any
 
@@ -37,7 +37,7 @@ class RaceTask(Task):
             *(((*key, walking, racer), functools.partial(run, racer), path_bytes) for racer in settings.racers),
             *(((*key, k), functools.partial(search, surface, settings.goal, seed, k), 0) for k in range(starts)),
         ]
-        self._results: list[Any] = []
+        self._results: list[Any] = list(itertools.takewhile(bool, (cache.get((key,)) for key, *_ in self._jobs)))
         evaluations = settings.race_steps * (len(settings.racers) + 2 * _TRIALS) + starts * SEARCH_STEPS * _TRIALS
         super().__init__(evaluations * (surface.slope.length + 20) * _OPERATION_WORK, path_bytes * len(settings.racers))
 
@@ -74,23 +74,28 @@ class PlaneTask[T](Task):
     ) -> None:
         self._runs, self._draw = ComparisonTask(experiment, table, cache), draw
         source = self._runs.source
-        self._drawn = cache((*source.key, ("drawn", experiment, settings)), threading.Event, lambda _: 0)
+        self._cache, self._drawn = cache, (*source.key, ("drawn", experiment, settings))
         n, d = source.shape
         heights = _HEIGHTS * n if settings.three_d and not source.quadratic else 0
         gradients = 2 * run_work(n, d, 0, self._runs.points)
         drawing = problem_work(n, d) + len(experiment.compared) * (gradients + 3 * heights)
         super().__init__(self._runs.work + drawing, self._runs.nbytes)
+        self._share = self._runs.work / self.work
+
+    @property
+    def peak_bytes(self) -> int:
+        return self._runs.peak_bytes + self.scratch
 
     @property
     def progress(self) -> float:
         runs = self._runs.progress
-        return runs if self._drawn.is_set() else runs * self._runs.work / self.work
+        return runs if self._ended or self._cache.get(self._drawn) else runs * self._share
 
     def steps(self) -> Steps:
         yield from self._runs
         with interruptible(), contextlib.suppress(InputError):  # asking for the drawing raises it again
             _ = self.drawing
-        self._drawn.set()
+        self._cache(self._drawn, lambda: True, lambda _: 0)
 
     @lazy
     def drawing(self) -> T:

@@ -1,6 +1,6 @@
 """An experiment, run: its current and pinned methods on one problem, with theory if it is asked for."""
 
-import threading
+import math
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -16,6 +16,7 @@ from sgdlab.problems.metrics import measure
 from sgdlab.problems.problem import Problem
 from sgdlab.settings import Experiment, Method, ViewSettings
 from sgdlab.studies.repeats import Repeats, RepeatSolver, Wanted, distinct_seeds
+from sgdlab.theory.expectation import expected_cost
 lazy from sgdlab.data.table import Table
 
 
@@ -72,22 +73,6 @@ def shown(view: ViewSettings) -> ViewSettings:
     return view.replace(left=left, right=right, summary="mean")
 
 
-class _ExactCurve(Task):
-    """It ends as the exact expectation, or as the reason that there is none."""
-
-    def __init__(self, problem: Problem, experiment: Experiment, points: int) -> None:
-        super().__init__()
-        self._asked = problem, experiment.method, experiment.run.epochs, points
-        self.result: theory.Expectation | str | None = None
-
-    def steps(self) -> Steps:
-        try:
-            for self.result in theory.expected_in_stages(*self._asked):  # noqa: B020
-                yield
-        except InputError as error:
-            self.result = str(error)
-
-
 class ComparisonTask(Task):
     """Each piece is looked up in `cache` on its own, so changing one method redoes nothing else."""
 
@@ -98,17 +83,18 @@ class ComparisonTask(Task):
         n, d = source.shape
         self.points = points_for(n, d, run.repeats)
         self._methods = list(dict.fromkeys(pin.method for pin in experiment.compared))
-        seeds = sum(distinct_seeds(method, run) for method in self._methods)
-        work = problem_work(n, d) + seeds * run_work(n, d, run.epochs, self.points)
-        if self.view.theory and source.quadratic:
-            work += min(theory.MOST_WORK, run.epochs * n * d**4 / 4) / 2
+        one_seed = run_work(n, d, run.epochs, self.points)
+        self._run_work = {method: distinct_seeds(method, run) * one_seed for method in self._methods}
+        work = problem_work(n, d) + sum(self._run_work.values())
         super().__init__(work, source.nbytes + sum(map(self._run_bytes, self._methods)))
-        self._solved = cache((*source.key, "solved"), threading.Event, lambda _: 0)
         self._solvers: dict[Method, RepeatSolver | str] = {}
         self._wanted: Wanted = ()
         self._unmeasurable: dict[str, str] = {}
         self._bounds: list[theory.Bound] = []
-        self._exact: _ExactCurve | None = None
+        self._exact: theory.Expectation | str | None = None
+        self._exact_work = 0.0
+        self._set_up_key = (*source.key, "set up")
+        self._exact_key = (*source.key, ("exact", experiment.method, run.epochs, self.points))
 
     @property
     def problem(self) -> Problem:
@@ -116,11 +102,20 @@ class ComparisonTask(Task):
 
     @property
     def progress(self) -> float:
-        if not self._solvers and self._solved.is_set():
-            self._set_up()  # now a mere look in the cache, so finished work never waits in line
-        running = [one.progress(self._wanted) for one in self._solvers.values() if isinstance(one, RepeatSolver)]
-        running += [self._exact.progress] if self._exact else []
-        return sum(running) / len(running) if running else float(bool(self._solvers))
+        """It counts what others have put in the cache, so finished work never waits in the queue."""
+        if not self._solvers and self._cache.get(self._set_up_key):
+            self._set_up()
+        if not self._solvers:
+            return 0.0
+        left = sum(
+            self._run_work[method] * (1 - solver.progress(self._wanted))
+            for method, solver in self._solvers.items()
+            if isinstance(solver, RepeatSolver)
+        )
+        if self._exact_work and not self._exact:
+            self._exact = self._cache.get(self._exact_key)
+            left += 0 if self._exact else self._exact_work
+        return 1 - left / self.work
 
     def steps(self) -> Steps:
         if not self._solvers:
@@ -128,7 +123,8 @@ class ComparisonTask(Task):
         for solver in self._solvers.values():
             if isinstance(solver, RepeatSolver):
                 yield from solver.steps(self._wanted)
-        yield from self._exact or ()
+        if self._exact_work and not self._exact:
+            yield from self._find_expectation()
 
     def result(self) -> Comparison:
         """All that is ready so far."""
@@ -140,8 +136,9 @@ class ComparisonTask(Task):
             else Outcome(label, pin.method, solver.result(self._wanted))
             for label, pin in zip(self.experiment.labels, self.experiment.compared, strict=True)
         ]
-        exact = self._exact.result if self._exact else None
-        return Comparison(self.experiment, self.problem, outcomes, self.view, self._unmeasurable, self._bounds, exact)
+        return Comparison(
+            self.experiment, self.problem, outcomes, self.view, self._unmeasurable, self._bounds, self._exact
+        )
 
     def _set_up(self) -> None:
         view, run = self.view, self.experiment.run
@@ -150,17 +147,44 @@ class ComparisonTask(Task):
             self._unmeasurable = {metric: reason for metric in metrics if (reason := self._why_not(metric))}
             metrics |= {"objective": None} if "gap" in self._unmeasurable else {}  # it takes the gap's place
             _ = self.problem.L  # every report shows it, and finding it later would be work outside the task
-        self._solved.set()
         kinds = (False, True) if view.raw or view.theory else (False,)
         self._wanted = [(metric, raw) for metric in metrics if metric not in self._unmeasurable for raw in kinds]
-        self._solvers = {method: self._solver_for(method) for method in self._methods}
-        if view.theory and "gap" not in self._unmeasurable and not isinstance(self._solvers[self._methods[0]], str):
+        solvers = {method: self._solver_for(method) for method in self._methods}
+        first = solvers[self.experiment.method]
+        if view.theory and "gap" not in self._unmeasurable and isinstance(first, RepeatSolver):
             self._bounds = theory.bounds(self.problem, self.experiment.method, run.epochs)
-            self._exact = self._cache(
-                (*self.source.key, ("exact", self.experiment.method, run.epochs, self.points)),
-                lambda: _ExactCurve(self.problem, self.experiment, self.points),
-                lambda _: 32 * self.points + (6 * min(self.problem.d, 50) ** 4 if self.problem.quadratic else 0),
+            self._plan_expectation(first.plan)
+        self._solvers = solvers
+        self._cache(self._set_up_key, lambda: True, lambda _: 0)
+
+    def _plan_expectation(self, plan: Plan) -> None:
+        """Its cost depends on the rank of X, so the task's estimates take it in only now."""
+        if reason := theory.expected_refusal(plan.problem, plan.method, plan.run.epochs, plan.points):
+            self._exact = f"The exact expectation {reason}."
+            return
+        work, nbytes = expected_cost(plan)
+        room = self._cache.budget / 2 - self.nbytes if self._cache.budget else math.inf
+        if nbytes > room:
+            self._exact = (
+                f"The exact expectation needs {nbytes / 2**20:,.0f} MB, and this server has "
+                f"{room / 2**20:,.0f} MB for it: lower d."
             )
+            return
+        self._exact_work = work / 2
+        self.work, self.scratch = self.work + self._exact_work, max(self.scratch, nbytes)
+
+    def _find_expectation(self) -> Steps:
+        """Only the curve is cached. The matrix behind it goes with this generator."""
+        stages = theory.expected_in_stages(
+            self.problem, self.experiment.method, self.experiment.run.epochs, self.points
+        )
+        while True:
+            with interruptible():
+                found = next(stages)
+            if found:
+                break
+            yield
+        self._exact = self._cache(self._exact_key, lambda: found, lambda _: 32 * self.points)
 
     def _why_not(self, metric: str) -> str:
         problem = self.problem  # a fault in the data ends the whole comparison, not just one metric

@@ -15,7 +15,7 @@ from sgdlab.problems import metrics, needs
 from sgdlab.problems.problem import Problem
 from sgdlab.settings import Method, RunSettings
 from sgdlab.theory.bound import no_momentum
-from sgdlab.theory.moments import Moments, curvatures
+from sgdlab.theory.moments import BLOCK_CELLS, Moments, curvatures
 
 #: About a second, in multiply-adds of a matrix–vector product. A count, so every machine refuses the same requests.
 MOST_WORK = 6e9
@@ -98,6 +98,16 @@ def expected_work(
 ) -> float:
     """The operations that `expected` needs. It refuses more than MOST_WORK."""
     return _work(Plan(problem, method, RunSettings(epochs=epochs), points))
+
+
+def expected_cost(plan: Plan) -> tuple[float, int]:
+    """The operations and the peak bytes that `expected` needs."""
+    half, rest = _sizes(plan.problem)
+    leaps = any(stretch.leap for stretch in _stretches(plan))  # diagonalising takes five more matrices
+    matrices = half * (half + rest) + leaps * half * (5 * half + rest * plan.steps.bit_length())
+    return _work(plan), 8 * (
+        matrices + 6 * min(BLOCK_CELLS, max(plan.problem.n, half) * half) + 4 * min(plan.steps, _STEPS_AT_ONCE)
+    )
 
 
 def _sizes(problem: Problem) -> tuple[int, int]:

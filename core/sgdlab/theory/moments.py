@@ -12,6 +12,7 @@ from sgdlab.arrays import Floats, Ints, blocks
 from sgdlab.compiling import Kernel
 from sgdlab.problems.problem import Problem
 
+BLOCK_CELLS = 2**19
 _NEGLIGIBLE = 1e-200  # flushed to zero, because subnormal numbers are a hundred times slower
 
 
@@ -40,11 +41,12 @@ class Moments:
         self.readout = np.stack([j == k, (j == k) * curvature[j] / 2], axis=1)  # tr M and tr(HM)/2
 
         self.noise = np.zeros((self.half, len(self.state)))
-        for rows in blocks(problem.n, 2**20 // self.half):
+        for rows in blocks(problem.n, BLOCK_CELLS // self.half):
             Z, residuals = problem.X[rows] @ basis, problem.X[rows] @ problem.w_star - problem.y[rows]
             G = residuals[:, None] * Z + problem.lam * (problem.w_star @ basis)
             squares = weight * Z[:, j] * Z[:, k]
-            self.noise[:, : self.half] += squares.T @ squares
+            for part in blocks(self.half, BLOCK_CELLS // self.half):  # the whole product would double the memory
+                self.noise[part, : self.half] += squares[:, part].T @ squares
             self.noise[:, self.half : -1] += (weight * (Z[:, j] * G[:, k] + G[:, j] * Z[:, k])).T @ Z
             self.noise[:, -1] += weight * (G.T @ G)[j, k]
         self.noise /= problem.n * batch

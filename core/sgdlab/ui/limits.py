@@ -26,7 +26,7 @@ class Limits(Group):
     max_work: int = _limit(1000, "Billions of work units in one request; a core does about three a second.")
     heavy_jobs: int = _limit(2, "Long requests that run at once; the rest queue.")
     threads: int = _limit(CORES, "Threads of one long request.")
-    cache_mb: int = _limit(2048, "The cache that all users share. One request may fill half of it.")
+    cache_mb: int = _limit(2048, "The memory for data, uploads, runs and theory. One request may fill half of it.")
 
     @classmethod
     def from_environment(cls) -> Limits:
@@ -49,10 +49,10 @@ class Limits(Group):
                 f"This needs {task.work / 1e9:,.0f} billion units of work, and this server's limit is "
                 f"{self.max_work:,} billion: reduce {reduce}."
             )
-        if task.nbytes > self.cache_mb * MEGABYTE / 2:
+        if (needed := task.peak_bytes / MEGABYTE) > self.cache_mb / 2:
             raise InputError(
-                f"This needs {task.nbytes / MEGABYTE:,.0f} MB, and this server's limit is {self.cache_mb / 2:,.0f} MB "
-                f"a request: reduce {reduce}."
+                f"This needs {needed:,.0f} MB, and this server's limit is {self.cache_mb / 2:,.0f} MB a request: "
+                f"reduce {reduce}."
             )
 
 

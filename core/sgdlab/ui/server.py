@@ -5,7 +5,7 @@ from typing import Any
 import streamlit as st
 
 from sgdlab.errors import InputError, MissingFile
-from sgdlab.ui import assets, text
+from sgdlab.ui import assets, memory, text
 from sgdlab.ui.data import own_file
 from sgdlab.ui.state import close_page, current
 from sgdlab.ui.work import FLOOR, carry_on
@@ -14,7 +14,8 @@ from sgdlab.ui.work import FLOOR, carry_on
 @FLOOR.taken()
 def show(page: Any) -> None:
     assets.style()
-    own_file.attend(state := current())
+    memory.watch(state := current())
+    own_file.attend(state)
     state.next_turn = None
     try:
         page.run()

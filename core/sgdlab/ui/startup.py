@@ -1,5 +1,6 @@
 """What happens once, as the server starts."""
 
+import asyncio
 import contextlib
 import gc
 import threading
@@ -12,7 +13,7 @@ from streamlit import net_util
 from threadpoolctl import threadpool_limits
 
 from sgdlab.engine.warm import main_kernels_ready
-from sgdlab.ui import assets
+from sgdlab.ui import assets, memory
 from sgdlab.ui.data import uploader
 from sgdlab.ui.limits import LIMITS
 
@@ -27,7 +28,9 @@ async def lifespan(_: Any) -> AsyncIterator[None]:
         threadpool_limits(1)  # users run side by side; BLAS threads would only fight them
         gc.freeze()  # the collector need never walk the libraries again
         welcome()
+        tidying = asyncio.create_task(memory.keep_tidy())
         yield
+        tidying.cancel()
 
 
 def stay_offline() -> None:

@@ -1,9 +1,19 @@
 """Who goes next, first come, first served: a lock for pages, and a queue for long requests."""
 
 import contextlib
+import gc
+import itertools
+import math
 import threading
 import time
 from collections.abc import Callable, Hashable, Iterator
+from dataclasses import dataclass
+from typing import Any
+
+from sgdlab.jobs.cache import Cache
+from sgdlab.jobs.tasks import Task
+
+_LARGE = 2**25  # bytes
 
 
 class PageLock:
@@ -29,29 +39,82 @@ class PageLock:
 
     def leave(self) -> None:
         """Let the next page start. Call it early, before work that is known to be long."""
-        self._own.left.set()
+        if left := getattr(self._own, "left", None):
+            left.set()
+
+
+@dataclass
+class _Ticket:
+    job: Hashable
+    asked: float
+    task: Task | None = None  # from its first turn on
+    nbytes: int = 0
+    ended: bool = False
 
 
 class JobQueue:
-    """A user holds a place by asking for it again and again. One who stops asking loses it, so none can be stuck."""
+    """At most `slots` jobs run at once, within half of the memory budget, which is set aside for them meanwhile.
 
-    def __init__(self, slots: int, patience: float = 3.0, clock: Callable[[], float] = time.monotonic) -> None:
-        self.slots, self._patience, self._clock = slots, patience, clock
-        self._places: dict[Hashable, tuple[Hashable, float]] = {}  # user -> (job, when last asked), in order
-        self._lock = threading.Lock()
+    A user keeps a place by coming back for turns. One who stays away loses it, and the queue lets go of their task.
+    """
 
-    def ahead_of(self, user: Hashable, job: Hashable) -> int:
-        """How many jobs must end before this one may run. A user's new job starts at the back."""
-        now = self._clock()
-        with self._lock:
-            self._places = {
-                other: (held, asked)
-                for other, (held, asked) in self._places.items()
-                if (held == job if other == user else now - asked < self._patience)
-            }
-            self._places[user] = (job, now)
-            return max(0, list(self._places).index(user) - self.slots + 1)
+    def __init__(
+        self, slots: int, memory: Cache, patience: float = 5.0, clock: Callable[[], float] = time.monotonic
+    ) -> None:
+        self.slots, self._memory, self._patience, self._clock = slots, memory, patience, clock
+        self._tickets: dict[Hashable, _Ticket] = {}  # by user, in order
+        self._changed = threading.Condition()
+
+    def task(self, user: Hashable, job: Hashable) -> Any:
+        """The task that has begun this job, if it still has its place."""
+        ticket = self._tickets.get(user)
+        return ticket.task if ticket and ticket.job == job else None
+
+    @contextlib.contextmanager
+    def turn(self, user: Hashable, job: Hashable, task: Task, wait: float = 0.0) -> Iterator[int]:
+        """Yields 0 if the task may advance, or after `wait` seconds how many jobs must end first.
+
+        A user's new job starts at the back.
+        """
+        with self._changed:
+            self.expire()
+            if (ticket := self._tickets.get(user)) is None or ticket.job != job or ticket.ended:
+                self.leave(user)
+                ticket = self._tickets[user] = _Ticket(job, math.inf)
+            ticket.asked, ticket.nbytes = math.inf, task.peak_bytes  # no place is lost during a turn
+            self._changed.wait_for(lambda: not self._ahead_of(ticket), wait)
+            ahead, beginning = self._ahead_of(ticket), ticket.task is None
+            if not ahead:
+                ticket.task = task
+                self._settle()
+        if not ahead and beginning and ticket.nbytes > _LARGE:
+            gc.collect()  # an abandoned generator and its task refer to each other, and may hold evicted data
+        try:
+            yield ahead
+        finally:
+            ticket.asked = self._clock()
+            if task.done:
+                with self._changed:
+                    ticket.ended = True
+                    self._settle()
 
     def leave(self, user: Hashable) -> None:
-        with self._lock:
-            self._places.pop(user, None)
+        with self._changed:
+            if self._tickets.pop(user, None):
+                self._settle()
+
+    def expire(self) -> None:
+        with self._changed:
+            for user, ticket in list(self._tickets.items()):
+                if ticket.asked <= self._clock() - self._patience:
+                    self.leave(user)
+
+    def _ahead_of(self, ticket: _Ticket) -> int:
+        earlier = itertools.takewhile(lambda one: one is not ticket, self._tickets.values())
+        before = [one for one in earlier if not one.ended]
+        fits = not before or ticket.nbytes + sum(one.nbytes for one in before) <= self._memory.budget / 2
+        return max(len(before) - self.slots + 1, not fits)
+
+    def _settle(self) -> None:
+        self._memory.reserve("jobs", sum(one.nbytes for one in self._tickets.values() if one.task and not one.ended))
+        self._changed.notify_all()
