@@ -55,7 +55,8 @@ class Task:
         return self.nbytes + self.scratch
 
     def advance(self, seconds: float = math.inf, threads: int = CORES) -> None:
-        run_for(self, seconds, threads)
+        if not run_for(self, seconds, threads) and self.done:
+            self._running = None  # a paused generator would keep its task alive
 
     def __iter__(self) -> Steps:
         while not self._ended:
