@@ -1,15 +1,11 @@
 """How long the slowest lesson takes to draw in a browser: for the first student, and for the next."""
 
-import sys
 import time
-from pathlib import Path
 from typing import Any
 
+from benchmarks import serving
 from sgdlab.engine.warm import EVERY, warm
 from sgdlab.lessons import library
-
-sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
-import serving
 
 _DRAWN = """question => document.querySelector('.st-key-lessons-question')?.textContent.includes(question)
     && document.querySelector('[data-test-script-state="notRunning"]')

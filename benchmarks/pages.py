@@ -10,9 +10,9 @@ from typing import Any
 from urllib.parse import urlencode
 
 from benchmarks.catalogue import AT_SIZES, METHODS, SIZES
+from benchmarks.serving import chromium, serve, settle
 from benchmarks.timing import Row, duration, faster
 from sgdlab.settings.run import METRICS
-from tests.serving import chromium, serve, settle
 
 #: Resolves just after the first frame in which the first `count` charts have all changed since the next key press.
 _WATCH = """count => {

@@ -14,11 +14,11 @@ from sklearn.linear_model import SGDClassifier
 from threadpoolctl import threadpool_limits
 
 import sgdlab
+from benchmarks import serving
 from benchmarks.classroom import servers
 from benchmarks.classroom.scenarios import SEEDS, cpu_seconds
 from benchmarks.classroom.student import Student
 from benchmarks.timing import Row, best, faster
-from tests import serving
 
 EPOCHS = 30
 STEPS = np.geomspace(1e-4, 0.05, 20)

@@ -23,7 +23,7 @@ from typing import Any
 
 import psutil
 
-from tests import serving
+from benchmarks import serving
 
 PAGES = ("landscape", "lessons", "tune", "data", "?model=ridge&schedule=switch&theory=true", "?algorithm=saga", "")
 #: What an engine would do: a read-only root, an empty cache, and the image's user as process 1 of its own namespace.

@@ -1,8 +1,9 @@
 import os
 
 import pytest
-import serving
 from streamlit.testing.v1 import AppTest
+
+from benchmarks import serving
 
 
 @pytest.hookimpl(tryfirst=True)  # before -m chooses

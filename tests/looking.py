@@ -3,7 +3,7 @@
 import time
 from urllib.parse import urlsplit
 
-from serving import settle
+from benchmarks.serving import settle
 
 _SHOWN = """() => {
     const valueOf = control => [...control.querySelectorAll('input, [aria-checked="true"]')].map(

@@ -2,7 +2,7 @@
 
 import re
 
-from serving import ROOT
+from benchmarks.serving import ROOT
 
 
 def examples(page, language):

@@ -4,9 +4,9 @@ import shutil
 
 import pytest
 from manual import examples
-from serving import ROOT
 from sklearn.datasets import load_iris
 
+from benchmarks.serving import ROOT
 from sgdlab.cli import main
 from sgdlab.methods.registry import ALGORITHMS
 

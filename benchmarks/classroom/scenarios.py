@@ -13,7 +13,7 @@ import psutil
 
 from benchmarks.classroom.heavy import SWEEPS, largest_problem, largest_sweep
 from benchmarks.classroom.student import Student
-from tests.serving import Server
+from benchmarks.serving import Server
 
 Rows = list[tuple[str, str, str]]
 PERIOD = 2.0  # seconds between one student's moves

@@ -12,7 +12,7 @@ import time
 from collections.abc import Iterator
 from pathlib import Path
 
-from tests.serving import ROOT, Server, free_port, serve
+from benchmarks.serving import ROOT, Server, free_port, serve
 
 
 def _find_nginx() -> str | None:

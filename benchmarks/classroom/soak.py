@@ -11,7 +11,7 @@ import psutil
 
 from benchmarks.classroom.scenarios import PERIOD, SEEDS, Rows
 from benchmarks.classroom.student import Student
-from tests.serving import Server
+from benchmarks.serving import Server
 
 _PAGES = {"": 8, "landscape": 3, "lessons": 3, "tune": 1, "data": 2}  # with their shares of the visits
 _UPLOAD_ROWS = {500: 12, 5000: 7, 50_000: 1}  # from 80 kB to 8 MB

@@ -12,9 +12,9 @@ from pathlib import Path
 import pandas as pd
 import pytest
 from manual import examples
-from serving import ROOT
 
 import sgdlab
+from benchmarks.serving import ROOT
 from sgdlab.cli import main
 from sgdlab.studies.comparison import ComparisonTask
 

@@ -3,8 +3,8 @@ from urllib.parse import parse_qsl, urlsplit
 import pandas as pd
 import pytest
 from playwright.sync_api import expect
-from serving import ROOT, settle
 
+from benchmarks.serving import ROOT, settle
 from sgdlab.data.files import read_table
 from sgdlab.settings import OPENING, files, links
 from sgdlab.ui.data import upload as uploads

@@ -4,8 +4,9 @@ import re
 import sys
 
 import pytest
-import serving
 from playwright.sync_api import expect
+
+from benchmarks import serving
 
 CARS = (serving.ROOT / "tests" / "exports" / "samples" / "cars.csv").read_bytes()
 GATED = """

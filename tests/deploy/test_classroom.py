@@ -3,10 +3,10 @@
 import asyncio
 
 import pytest
-from serving import run_async
 
 from benchmarks.classroom import heavy, scenarios, servers
 from benchmarks.classroom.student import PageError
+from benchmarks.serving import run_async
 
 
 @pytest.fixture(scope="module")

@@ -14,10 +14,10 @@ import time
 
 import pytest
 import requests
-import serving
-from serving import run_async, settle
 
+from benchmarks import serving
 from benchmarks.classroom import scenarios, servers
+from benchmarks.serving import run_async, settle
 
 LINK = "/?model=ridge&n=300&d=7&schedule=switch&momentum=0.5&seed=3"
 

@@ -9,9 +9,9 @@ from unittest import mock
 
 import pytest
 from packaging.requirements import Requirement
-from serving import ROOT
 
 from benchmarks.classroom import servers
+from benchmarks.serving import ROOT
 from sgdlab.ui.limits import Limits
 
 

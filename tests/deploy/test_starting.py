@@ -9,10 +9,10 @@ from pathlib import Path
 from unittest import mock
 
 import pytest
-from serving import ROOT, serve
 from streamlit import net_util
 from streamlit.web.server.server_util import is_url_from_allowed_origins
 
+from benchmarks.serving import ROOT, serve
 from sgdlab.ui import startup
 
 

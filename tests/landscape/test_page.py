@@ -4,9 +4,9 @@ import csv
 from urllib.parse import parse_qs, urlsplit
 
 import pytest
-import serving
 from playwright.sync_api import expect
 
+from benchmarks import serving
 from sgdlab.settings.landscape import SURFACES
 
 TRACES = "document.querySelector('.lab-map .lab-plot').data"

@@ -8,8 +8,8 @@ from pathlib import Path
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as some
-from serving import ROOT
 
+from benchmarks.serving import ROOT
 from sgdlab.errors import InputError
 from sgdlab.lessons import library, read_lesson
 from sgdlab.lessons.lesson import KINDS

@@ -1,9 +1,9 @@
 """The Lessons page, without a browser and in one."""
 
 import pytest
-import serving
 from playwright.sync_api import expect
 
+from benchmarks import serving
 from sgdlab.engine.solver import Solver
 from sgdlab.lessons import library
 from sgdlab.settings import Method

@@ -2,7 +2,8 @@ from urllib.parse import parse_qs, urlsplit
 
 import pandas as pd
 import pytest
-import serving
+
+from benchmarks import serving
 
 SMALL = {"n": "50", "d": "3", "epochs": "3"}
 QUERY = "&".join(map("=".join, SMALL.items()))

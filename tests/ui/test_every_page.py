@@ -2,8 +2,8 @@ import re
 
 import pytest
 from playwright.sync_api import expect
-from serving import ROOT
 
+from benchmarks.serving import ROOT
 from sgdlab.present.charts.style import as_text
 
 PATHS = ["/", "/landscape", "/lessons", "/tune", "/data"]

@@ -2,8 +2,8 @@ import re
 
 import pytest
 from playwright.sync_api import expect
-from serving import settle
 
+from benchmarks.serving import settle
 from sgdlab import Experiment, Method, Pin
 from sgdlab.methods.registry import ALGORITHMS
 from sgdlab.settings import links

@@ -9,10 +9,10 @@ from urllib.parse import urlencode
 
 import pytest
 import streamlit as st
-from serving import ROOT
 from streamlit import expander
 
 import sgdlab.settings
+from benchmarks.serving import ROOT
 from sgdlab.schema.group import Group
 from sgdlab.schema.kinds import Choice, Flag, Names, Number
 from sgdlab.settings import SETTINGS, Method

@@ -49,9 +49,7 @@ def target_of(column: pd.Series, settings: ProblemSettings, report: list[str]) -
             [all_classes(len(classes))],
         )
     report.append(f"{has}.")
-    labels = [
-        name if len(name) <= _LONGEST else f"{name[:_LONGEST]}… {k}" for k, name in enumerate(classes)
-    ]
+    labels = [name if len(name) <= _LONGEST else f"{name[:_LONGEST]}… {k}" for k, name in enumerate(classes)]
     return Target(column.to_numpy() if column.dtype == float else np.array(labels)[codes], len(classes))
 
 

@@ -88,9 +88,7 @@ def _numerals(name: str, cells: pa.Array, lines: pd.Index, choices: Choices, not
     return numerals
 
 
-def _decimal_mark(
-    name: str, text: pa.Array, numbers: Numerals, others: set[str], grid: Cells, choices: Choices
-) -> str:
+def _decimal_mark(name: str, text: pa.Array, numbers: Numerals, others: set[str], grid: Cells, choices: Choices) -> str:
     """What the column's own cells prove, or else what the user says, or else what the rest of the file proves."""
     own, doubtful = numbers.marks, numbers.doubtful
     if not doubtful.any() or len(own) == 1:
