@@ -12,8 +12,6 @@ from concurrent.futures import ThreadPoolExecutor
 from contextvars import ContextVar
 
 from sgdlab.interrupts import interruptible
-from sgdlab.jobs.cache import NO_CACHE as forget  # noqa: F401
-from sgdlab.jobs.cache import Cache as Remember  # noqa: F401
 
 CORES = os.process_cpu_count() or 1
 #: Work that yields wherever it can be paused.
@@ -110,7 +108,7 @@ def side_by_side(jobs: Iterable[Iterable[None]]) -> Steps:
 
     while waiting:
         deadline, threads = _turn.get()
-        on_threads(functools.partial(work, min(deadline, time.perf_counter() + _SLICE)), min(threads, len(waiting)))
+        _on_threads(functools.partial(work, min(deadline, time.perf_counter() + _SLICE)), min(threads, len(waiting)))
         yield
 
 
@@ -124,7 +122,7 @@ def problem_work(n: int, d: int) -> float:
     return n * d * (60 + min(n, d) / 2)
 
 
-def on_threads(job: Callable[[], object], threads: int) -> None:
+def _on_threads(job: Callable[[], object], threads: int) -> None:
     """Run `job` on this many threads at once, the calling one among them, and wait for all."""
     with contextlib.ExitStack() as ending:
         for _ in range(threads - 1):

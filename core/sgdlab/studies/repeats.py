@@ -166,9 +166,6 @@ class RepeatSolver:
     def steps(self, wanted: Wanted = ()) -> Steps:
         return side_by_side(self._seed(k, wanted) for k in range(self.seeds))
 
-    def advance(self, seconds: float, threads: int, wanted: Wanted) -> None:
-        run_for(self.steps(wanted), seconds, threads)
-
     def _seed(self, k: int, wanted: Wanted) -> Steps:
         while k not in self._runs or not self._runs[k].has_measured(wanted):
             with self._locks[k]:
@@ -196,6 +193,3 @@ class RepeatSolver:
             return self._result
         with self._locks[0]:
             return Repeats(ready or [self._runs.get(0) or self._solver(0).result()])
-
-
-RepeatTask = RepeatSolver

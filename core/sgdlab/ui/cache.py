@@ -3,4 +3,4 @@
 from sgdlab.jobs.cache import Cache
 from sgdlab.ui.limits import LIMITS, MEGABYTE
 
-CACHE = remember = Cache(LIMITS.cache_mb * MEGABYTE)
+CACHE = Cache(LIMITS.cache_mb * MEGABYTE)

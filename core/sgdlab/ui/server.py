@@ -8,10 +8,10 @@ from sgdlab.errors import InputError, MissingFile
 from sgdlab.ui import assets, memory, text
 from sgdlab.ui.data import own_file
 from sgdlab.ui.state import close_page, current
-from sgdlab.ui.work import FLOOR, carry_on
+from sgdlab.ui.work import PAGE_LOCK, carry_on
 
 
-@FLOOR.taken()
+@PAGE_LOCK.taken()
 def show(page: Any) -> None:
     assets.style()
     memory.watch(state := current())

@@ -5,7 +5,7 @@ Controls and buttons change the state in callbacks, before a page runs. The page
 
 import uuid
 from collections.abc import Callable, Hashable
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import Any
 
 import streamlit as st
 
@@ -13,12 +13,8 @@ from sgdlab.schema.group import Group
 from sgdlab.settings import OPENING, Experiment, Pin, links
 from sgdlab.ui import assets, text
 from sgdlab.ui.browser import Browser, widget_value
-
-if TYPE_CHECKING:
-    from sgdlab.data.table import Table
-    from sgdlab.ui.data.upload import Upload
-
-G = TypeVar("G", bound=Group)
+lazy from sgdlab.data.table import Table
+lazy from sgdlab.ui.data.upload import Upload
 
 
 class State:
@@ -54,7 +50,7 @@ class State:
         self.pins = pins
         self._settle()
 
-    def group(self, group: type[G]) -> G:
+    def group[G: Group](self, group: type[G]) -> G:
         """A page's own settings."""
         return group.settle(self.values)[0]
 

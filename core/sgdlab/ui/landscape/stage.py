@@ -14,7 +14,7 @@ from sgdlab.present.charts.style import colour
 from sgdlab.settings.landscape import LandscapeSettings
 from sgdlab.studies.comparison import Comparison
 from sgdlab.ui import chart
-from sgdlab.ui.cache import remember
+from sgdlab.ui.cache import CACHE
 from sgdlab.ui.state import State
 from sgdlab.ui.work import REDUCE_COMPARISON, source_of, work_on
 
@@ -41,11 +41,9 @@ def stage_of(state: State, settings: LandscapeSettings) -> Stage:
 
 def _race(state: State, settings: LandscapeSettings) -> Stage:
     seed, key = state.experiment.run.seed, (settings.surface, settings.formula, settings.reach)
-    surface = remember(((*key, settings.condition, settings.rotation),), lambda: surface_of(settings), lambda _: 2**18)
+    surface = CACHE(((*key, settings.condition, settings.rotation),), lambda: surface_of(settings), lambda _: 2**18)
     try:
-        task = work_on(
-            state, (settings, seed), lambda: RaceTask(settings, surface, seed, remember), "the steps or starts"
-        )
+        task = work_on(state, (settings, seed), lambda: RaceTask(settings, surface, seed, CACHE), "the steps or starts")
     except InputError as error:
         return Stage(empty_scene(settings, surface), surface, error=error)
     race, survey = task.result()
@@ -59,7 +57,7 @@ def _plane(state: State, settings: LandscapeSettings) -> Stage:
     task = work_on(
         state,
         (experiment, source_of(state).key, settings),
-        lambda: PlaneTask(experiment, settings, draw, state.table, remember),
+        lambda: PlaneTask(experiment, settings, draw, state.table, CACHE),
         REDUCE_COMPARISON,
     )
     return task.drawing if task.done else Stage()
@@ -75,12 +73,12 @@ def _projected(state: State, settings: LandscapeSettings, comparison: Comparison
         raise InputError(comparison.outcomes[0].refusal)
     experiment, problem = state.experiment, comparison.problem
     key = (*source_of(state).key, ("plane", settings.across, settings.up))
-    plane = remember(key, lambda: Plane(problem, settings.across, settings.up), lambda _: 24 * (problem.n + problem.d))
+    plane = CACHE(key, lambda: Plane(problem, settings.across, settings.up), lambda _: 24 * (problem.n + problem.d))
     colours, labels, runs = zip(*ran, strict=True)
     projection = onto(plane, runs, labels)
     # A method that cannot run has no path, so those after it move up.
     place = max(1, sum(one.repeats is not None for one in comparison.outcomes[: settings.inspect]))
-    scene = remember(
+    scene = CACHE(
         (*key, (experiment, settings)),
         lambda: projection_scene(projection, settings.replace(inspect=place), colours),
         lambda _: 2**20,
