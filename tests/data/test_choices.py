@@ -209,7 +209,6 @@ def test_roles_and_reading_again():
     assert [*map(table.role, table.columns)] == ["left out", "number", "number", "number"]
     assert table.read_as(ProblemSettings(dataset="file", target="age")) is table
     settings = ProblemSettings(dataset="file", categorical=("name", "Y"), left_out=("age",))
-    assert table.read_as(settings) is table.read_as(settings)
     assert [*map(table.read_as(settings).role, table.columns)] == ["category", "left out", "number", "category"]
     assert rows(PEOPLE, features=("age", "height"), left_out=("age",)).feature_names == ("height",)
     assert rows("1 1:5 2:3\n2 1:-1 2:4\n", missing=("-1",), left_out=("x2",)).X.sum() == 5

@@ -241,11 +241,8 @@ def test_built_in_sets_match_their_sources():
         ("concrete.csv", "ridge", {}, (1030, 8), 57.575030687, 41.617946, 2724),
     ],
 )
-def test_public_files_give_their_known_constants(name, model, options, shape, f_star, L_max, t_star):
-    path = Path(__file__).parents[3] / "shared" / "data" / name
-    if not path.exists():
-        pytest.skip(f"{name} is not here")
-    data = sgdlab.load(path, model, **options)
+def test_public_files_give_their_known_constants(shared, name, model, options, shape, f_star, L_max, t_star):
+    data = sgdlab.load(shared(f"data/{name}"), model, **options)
     problem = sgdlab.Problem(data, model)
     assert (data.X.shape, problem.t_star) == (shape, t_star)
     assert problem.f_star == pytest.approx(f_star, rel=1e-10)

@@ -7,7 +7,7 @@ from playwright.sync_api import expect
 from benchmarks.serving import ROOT, settle
 from sgdlab.data.files import read_table
 from sgdlab.settings import OPENING, files, links
-from sgdlab.ui.data import upload as uploads
+from sgdlab.ui import memory
 from sgdlab.ui.data import uploader
 
 SAMPLES = ROOT / "tests" / "exports" / "samples"
@@ -48,7 +48,7 @@ def test_an_upload_is_parsed_once_and_then_let_go(open_app, monkeypatch):
         release(file_id)
         left.append(len(context.uploaded_file_mgr.get_files(context.session_id, [file_id])))
 
-    monkeypatch.setattr(uploads, "read_table", lambda *given: parsed.append(1) or read_table(*given))
+    monkeypatch.setattr(memory, "read_table", lambda *given: parsed.append(1) or read_table(*given))
     monkeypatch.setattr(uploader, "_release", watched_release)
     state = upload(app := open_app("data"), CARS)
     app.slider("holdout").set_value(0.2).run()

@@ -41,3 +41,10 @@ def test_seeds_and_held_out_rows_are_independent():
     first, second = (simulate(d=1, seed=seed) for seed in (0, 1))
     columns = [data.X[:, 0] for data in (first, first.holdout, second, second.holdout)]
     assert_allclose(np.corrcoef(columns), np.eye(4), atol=0.12)
+
+
+def test_sparse_true_weights():
+    data, full = simulate("ridge", d=20, support=4, noise=0), simulate("ridge", d=20)
+    assert np.flatnonzero(data.w_true).tolist() == [0, 5, 10, 15]
+    assert_allclose(data.y, full.X[:, ::5] @ full.w_true[:4])
+    assert_array_equal(simulate("ridge", d=20, support=50).y, full.y)

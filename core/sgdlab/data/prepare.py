@@ -29,8 +29,9 @@ def prepare(table: Table, settings: ProblemSettings, seed: int, credit: str = ""
             raise Doubt(str(doubt), doubt.answers)
     # With the target centred too, the best intercept is 0 at every λ, so it needs no column and takes no penalty.
     by_centring = settings.intercept and settings.quadratic
-    sparse = _kept_sparse(table, features, settings.standardize, by_centring, report)
-    by_centring &= not sparse
+    stays_sparse = _stays_sparse(table, len(features), settings.standardize, by_centring, report)
+    by_centring &= not stays_sparse
+    sparse = table.sparse_among(features) if stays_sparse else []
     dense = list(filterfalse(set(sparse).__contains__, features))
     frame, rows = _complete_rows(table.select([*dense, target]), report)
     y, classes = target_of(frame[target], settings, report)
@@ -40,7 +41,7 @@ def prepare(table: Table, settings: ProblemSettings, seed: int, credit: str = ""
     scaling = Scaling(settings.standardize, table.sparse is not None, by_centring, n)
     intercept = settings.intercept and settings.linear and not by_centring
     X, names = _matrix(table, [frame[name] for name in dense], order, scaling, intercept, report)
-    if sparse:
+    if stays_sparse:
         X, names = hstack([_sparse_rows(table, sparse, rows[order]), csr_array(X)], format="csr"), (*sparse, *names)
         if intercept and settings.quadratic:
             report.append("It takes the penalty λ like any weight, since centring would fill in all the zeros.")
@@ -55,19 +56,17 @@ def prepare(table: Table, settings: ProblemSettings, seed: int, credit: str = ""
     return Dataset(X[:n], y[:n], None, Dataset(X[n:], y[n:], **about), report=tuple(report), credit=credit, **about)
 
 
-def _kept_sparse(
-    table: Table, features: tuple[str, ...], standardize: bool | None, by_centring: bool, report: list[str]
-) -> list[str]:
+def _stays_sparse(table: Table, d: int, standardize: bool | None, by_centring: bool, report: list[str]) -> bool:
     """Centring fills in the zeros. That is done where the user asks for it, and for an intercept where it is cheap."""
-    if not (table.sparse and (names := table.sparse_among(features))):
-        return []
+    if not table.sparse:
+        return False
     if standardize:
         remedy = "leave `standardize` on automatic, which keeps the rows sparse"
-        table.limits.check_shape(table.rows, len(names), "With its zeros filled in by standardising, the table", remedy)
-    elif not table.sparse.cheap_to_write_out(len(names)):
-        return names
+        table.limits.check_shape(table.rows, d, "With its zeros filled in by standardising, the table", remedy)
+    elif not table.sparse.cheap_to_write_out(d):
+        return True
     report.append("Wrote out the zeros, because centring fills them in.")
-    return []
+    return False
 
 
 def _sparse_rows(table: Table, names: list[str], rows: Ints) -> csr_array:

@@ -12,7 +12,7 @@ from sgdlab.data.streams import Stream, generator
 POINTS = 400
 #: From how far along its curve a point lies, 0 to 1, and its class, −1 or +1, to its place as a complex number.
 _CURVES: dict[str, Callable[[Floats, Floats], NDArray[Any]]] = {
-    "moons": lambda t, sign: sign * (0.5 - 0.25j - np.exp(1j * np.pi * t)),
+    "moons": lambda t, sign: sign * (0.5 + 0.25j - np.exp(1j * np.pi * t)),
     "circles": lambda t, sign: (1.125 - 0.375 * sign) * np.exp(2j * np.pi * t),
     "spirals": lambda t, sign: sign * 2.5 * np.sqrt(0.02 + t) * np.exp(3j * np.pi * np.sqrt(0.02 + t)),
 }

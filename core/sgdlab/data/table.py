@@ -39,12 +39,11 @@ class Table:
     _kept_bytes: int = 0  # what `_read` holds on to
 
     def read_as(self, settings: ProblemSettings) -> Table:
-        """The same file under the reading choices in `settings`. The last result is remembered."""
-        for table in (self, vars(self).get("_last", self)):
-            if self._read is None or all(getattr(table.settings, name) == getattr(settings, name) for name in READING):
-                return table
-        vars(self)["_last"] = table = self._read(settings)  # type: ignore[misc]
-        return table
+        """The same file under the reading choices in `settings`."""
+        return self if self._read is None or self.is_read_as(settings) else self._read(settings)
+
+    def is_read_as(self, settings: ProblemSettings) -> bool:
+        return all(getattr(self.settings, name) == getattr(settings, name) for name in READING)
 
     def role(self, name: str) -> str:
         """A column's role in force: "number", "category", "date" or "left out"."""
@@ -76,14 +75,11 @@ class Table:
     def rows(self) -> int:
         return len(self._frame)
 
-    @property
-    def nbytes(self) -> int:
-        """All that it keeps alive: its cells, the file, and the cells of its last other reading."""
-        return self._kept_bytes + sum(table._cell_bytes for table in {self, vars(self).get("_last", self)})
-
     @cached_property
-    def _cell_bytes(self) -> int:
-        return int(self._frame.memory_usage(deep=True).sum()) + (self.sparse.nbytes if self.sparse else 0)
+    def nbytes(self) -> int:
+        """All that it keeps alive: its cells, and the file."""
+        cells = int(self._frame.memory_usage(deep=True).sum()) + (self.sparse.nbytes if self.sparse else 0)
+        return cells + self._kept_bytes
 
     @cached_property
     def default_target(self) -> str:
@@ -100,9 +96,9 @@ class Table:
         name = self.column(column or self.default_target)
         return self.select([name])[name]
 
-    def classes(self, column: str) -> tuple[str, ...]:
+    def classes(self, column: str, most: int | None = None) -> tuple[str, ...]:
         """The different values of a column in rising order, as `positive` names them."""
-        return tuple(map(label, self.values(column).dropna().drop_duplicates().sort_values()))
+        return tuple(map(label, self.values(column).dropna().drop_duplicates().sort_values().iloc[:most]))
 
     def suggested_model(self, target: str = "") -> str:
         if not names_classes(values := self.values(target)):

@@ -1,24 +1,27 @@
 """The controls of one file: its target and features, how it is read, and the answers to a doubt."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any, cast
 
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
-from sgdlab.data.table import Table
 from sgdlab.errors import Doubt, InputError
 from sgdlab.schema.kinds import Choice
 from sgdlab.settings import SETTINGS, ProblemSettings
 from sgdlab.settings.problem import READING
 from sgdlab.ui import text
+from sgdlab.ui.browser import widget_value
 from sgdlab.ui.cache import CACHE
 from sgdlab.ui.controls import fold
 from sgdlab.ui.data.upload import ROLES, Choices, existing, for_target
 from sgdlab.ui.state import current
+lazy from sgdlab.data.table import Table, class_count
+lazy from sgdlab.data.targets import all_classes
 
 _MOST_CLASSES = 200  # offered as the positive one
+_MOST_COLUMNS = 2000  # in a list; any other can be typed
 
 
 @dataclass(frozen=True)
@@ -43,20 +46,29 @@ class Form:
         chosen = [name for name in existing(table, wanted.features) if name != target]
 
         places = st.columns([1, 1, 1, 2] if with_model else [1, 1, 2])
-        retarget = self._bound("target", target, lambda new: for_target(table, new or table.default_target, chosen))
-        places[0].selectbox(options=table.columns, index=None, **retarget)
+        retarget = self._bound(
+            "target", target, lambda new: for_target(table, table.column(new or table.default_target), chosen),
+            **_among(table.columns, [target] if target else []),
+        )  # fmt: skip
+        places[0].selectbox(index=None, **retarget)
         if with_model:
             self._select(places[1], "model")
-        classes = _classes(table, target) if target and wanted.model == "logistic" else ()
         unused = bool(SETTINGS["positive"].unless(vars(wanted)))
+        classes, count = _classes(table, target) if target else ((), 0)
+        usual = classes[1] if len(classes) == 2 else "All classes" if wanted.many_classes else "Choose one"
         places[-2].selectbox(
-            options=list(filter(None, dict.fromkeys([*classes, wanted.positive]))), index=None, disabled=unused,
-            placeholder="Not used by ridge" if unused else classes[1] if len(classes) == 2 else "Choose one",
-            accept_new_options=len(classes) == _MOST_CLASSES,
-            **self._bound("positive", wanted.positive or None, lambda new: {"positive": new or ""}),
+            index=None, disabled=unused, placeholder="Not used here" if unused else usual,
+            **self._bound(
+                "positive", wanted.positive or None, lambda new: {"positive": new or ""},
+                options=list(filter(None, dict.fromkeys([*classes * (not unused), wanted.positive]))),
+                accept_new_options=len(classes) == _MOST_CLASSES,
+            ),
         )  # fmt: skip
-        others = [name for name in table.columns if name != target]
-        places[-1].multiselect(options=others, placeholder="All that are usable", **self._bound("features", chosen))
+        others = _among([name for name in table.columns if name != target], chosen)
+        places[-1].multiselect(placeholder="All that are usable", **self._bound("features", chosen, **others))
+        if count and unused and not with_model:
+            label, values = all_classes(count)
+            st.button(label, key=f"{self.prefix}all-classes", on_click=self._apply, args=(values.copy,))
 
     def reading(self, error: InputError | None) -> None:
         """Folded away, unless the error is a doubt that these controls settle."""
@@ -71,8 +83,8 @@ class Form:
             )
             self._select(second, "decimal")
             third.multiselect(
-                options=wanted.missing, accept_new_options=True, placeholder="Type one, such as -999",
-                **self._bound("missing", list(wanted.missing)),
+                accept_new_options=True, placeholder="Type one, such as -999",
+                **self._bound("missing", list(wanted.missing), options=wanted.missing),
             )  # fmt: skip
             if self.table:
                 for place, role in zip(st.columns(3), ROLES, strict=True):
@@ -81,8 +93,7 @@ class Form:
 
     def _select(self, place: DeltaGenerator, name: str) -> None:
         labels = cast(Choice, SETTINGS[name]).options
-        look: dict[str, Any] = {"options": list(labels), "format_func": labels.get}
-        place.selectbox(**look, **self._bound(name, getattr(self.settings, name)))
+        place.selectbox(**self._bound(name, getattr(self.settings, name), options=list(labels), format_func=labels.get))
 
     def _role(self, role: str, table: Table) -> None:
         given = {name: existing(table, getattr(self.settings, name)) for name in ROLES}
@@ -92,29 +103,38 @@ class Form:
             changes = {other: [name for name in given[other] if name not in new] for other in ROLES} | {role: new}
             return changes | {"features": [name for name in self.settings.features if name not in changes["left_out"]]}
 
-        st.multiselect(options=table.columns, placeholder="Automatic", **self._bound(role, list(given[role]), moved))
+        bound = self._bound(role, list(given[role]), moved, **_among(table.columns, given[role]))
+        st.multiselect(placeholder="Automatic", **bound)
 
-    def _bound(self, name: str, shown: Any, changes: Callable[[Any], Choices] | None = None) -> dict[str, Any]:
+    def _bound(self, name: str, shown: Any, changes: Callable[[Any], Choices] | None = None, **look: Any) -> Choices:
         """The arguments of a widget that shows this value."""
-        key, kind = self.prefix + name, SETTINGS[name]
+        key, kind, browser = self.prefix + name, SETTINGS[name], current().browser
 
         def changed() -> None:
-            new = st.session_state[key]
-            self._apply(lambda: changes(new) if changes else {name: new})
+            if browser.was_moved(key):
+                new = widget_value(key)
+                self._apply(lambda: changes(new) if changes else {name: new})
 
-        if st.session_state.get(key, ...) != shown:
-            st.session_state[key] = shown
-        return {"label": kind.label, "help": text.plain(kind.help), "key": key, "on_change": changed}
+        browser.hold(key, shown, look.get("options"))
+        return {"label": kind.label, "help": text.plain(kind.help), "key": key, "on_change": changed, **look}
 
     def _apply(self, values: Callable[[], Choices]) -> None:
-        state = current()
-        state.touched = True
         try:
             self.change(**{name: SETTINGS[name].check(name, value) for name, value in values().items()})
         except InputError as error:
-            state.ignored = [str(error)]
+            current().ignored = [str(error)]
 
 
-def _classes(table: Table, target: str) -> tuple[str, ...]:
-    key = (("classes", table.digest, target, *(getattr(table.settings, name) for name in READING)),)
-    return CACHE(key, lambda: table.classes(target)[:_MOST_CLASSES], lambda names: 4 * sum(map(len, names)) + 20_000)
+def _among(columns: Sequence[str], chosen: Sequence[str]) -> dict[str, Any]:
+    if len(columns) <= _MOST_COLUMNS:
+        return {"options": list(columns)}
+    return {"options": list(dict.fromkeys([*columns[:200], columns[-1], *chosen])), "accept_new_options": True}
+
+
+def _classes(table: Table, target: str) -> tuple[tuple[str, ...], int]:
+    """The first of a column's values, and how many classes they may be if they are whole numbers."""
+    return CACHE(
+        (("classes", table.digest, target, *(getattr(table.settings, name) for name in READING)),),
+        lambda: (table.classes(target, _MOST_CLASSES), class_count(table.values(target))),
+        lambda found: 4 * sum(map(len, found[0])) + 20_000,
+    )

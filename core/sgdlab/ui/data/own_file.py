@@ -5,17 +5,17 @@ import functools
 
 import streamlit as st
 
-from sgdlab.data.table import Table
 from sgdlab.errors import InputError
-from sgdlab.settings.problem import READING
 from sgdlab.ui import text
 from sgdlab.ui.data.form import Form
-from sgdlab.ui.data.upload import NO_CHOICES, Choices, Upload, choices_of, fitted, read_under
+from sgdlab.ui.data.upload import NO_CHOICES, Choices, Upload, choices_of, fitted, read_under, settings_of
 from sgdlab.ui.data.uploader import uploader
 from sgdlab.ui.limits import LIMITS
+from sgdlab.ui.memory import UPLOADS
 from sgdlab.ui.state import State
-from sgdlab.ui.work import FLOOR, source_of
+from sgdlab.ui.work import call_in_queue, source_of
 from sgdlab.wording import brief
+lazy from sgdlab.data.table import Table
 
 
 def is_missing(state: State) -> bool:
@@ -77,31 +77,35 @@ def offer_choices(state: State) -> None:
 def _receive(state: State, content: bytes, name: str) -> None:
     """The page reads it: a callback's work is lost when a control moves meanwhile."""
     if is_missing(state):
-        state.upload = Upload(name, content, choices_of(state.experiment.problem))
+        upload = Upload(name, content, choices_of(state.experiment.problem))
     else:
-        state.upload = Upload(name, content, {**NO_CHOICES, **state.choices, "digest": ""}, state.table)
+        upload = Upload(name, content, {**NO_CHOICES, **state.choices, "digest": ""}, state.table)
+    state.upload = UPLOADS.hold(upload)
+
+
+def _discard(state: State) -> None:
+    state.upload = None
 
 
 def _try(state: State, upload: Upload) -> None:
     if not upload.is_examined(state.values):
-        FLOOR.leave()
-        with st.spinner(text.plain(f"Reading {brief(upload.name)}…")):
-            upload.examine(dict(state.values), state.experiment.run.seed)
+        place = st.bottom.empty()
+        place.button("Stop reading", key="stop-reading", on_click=_discard, args=(state,))
+        examine = functools.partial(upload.examine, dict(state.values), state.experiment.run.seed)
+        call_in_queue(state, f"Reading {brief(upload.name)}", examine, len(upload.content))
+        place.empty()
     if state.upload is upload and upload.table and not upload.refusal:
         _adopt(state, upload.table, upload.choices)
         state.upload = None
 
 
 def _settle(state: State, upload: Upload) -> None:
-    def discard() -> None:
-        state.upload, state.touched = None, True
-
     form = Form(upload.settings(state.values), upload.table, upload.choose, "new-")
     with st.container(border=True, key="lab-upload"):
         text.error(f"{brief(upload.name)} is not in use. {upload.refusal}")
         with st.container(horizontal=True):
             form.answers(upload.refusal)
-            st.button("Discard this file", key="discard", on_click=discard)
+            st.button("Discard this file", key="discard", on_click=_discard, args=(state,))
         form.columns(with_model=True)
         form.reading(upload.refusal)
 
@@ -111,12 +115,13 @@ def _follow_settings(state: State, table: Table) -> None:
     choices = choices_of(state.experiment.problem)
     if all(choices[name] == default for name, default in NO_CHOICES.items()):
         choices |= state.choices
-    elif choices["digest"] and all(choices[name] == getattr(table.settings, name) for name in READING):
+    elif choices["digest"] and table.is_read_as(state.experiment.problem):
         state.choices = choices
         return
     with contextlib.suppress(InputError):  # the page says why
-        with st.spinner(text.plain(f"Reading {brief(table.name)}…")):
-            new = read_under(table.read_as, choices)
+        read = functools.partial(read_under, table.read_as, choices)
+        nbytes = 0 if table.is_read_as(settings_of(choices)) else table.nbytes
+        new = UPLOADS.hold(call_in_queue(state, f"Reading {brief(table.name)}", read, nbytes))
         _adopt(state, new, fitted(choices, new, table))
 
 

@@ -5,14 +5,14 @@ import threading
 from collections.abc import Callable, Iterable
 from typing import Any
 
-from sgdlab.data.files import Table, read_table
 from sgdlab.errors import Doubt, InputError
 from sgdlab.jobs.source import Source
 from sgdlab.schema.kinds import Values
 from sgdlab.settings import SETTINGS, ProblemSettings
 from sgdlab.settings.problem import OF_THE_FILE, READING
 from sgdlab.ui.cache import CACHE
-from sgdlab.ui.limits import LIMITS
+from sgdlab.ui.memory import UPLOADS
+lazy from sgdlab.data.table import Table
 
 #: The settings that go with a file: its own, and the model that suits its target.
 Choices = dict[str, Any]
@@ -28,9 +28,14 @@ class Upload:
         self.name, self.choices = name, choices
         self.table: Table | None = None  # as it was last read
         self.refusal: InputError | None = None
-        self._content, self._earlier = content, earlier
+        self.content, self._earlier = content, earlier
         self._examined: ProblemSettings | None = None
         self._lock = threading.Lock()  # a page that starts meanwhile waits for the result
+
+    @property
+    def nbytes(self) -> int:
+        """A table counts its own file."""
+        return 0 if self.table else len(self.content)
 
     def choose(self, **changes: Any) -> None:
         """Any choice means to go on with this file, whichever a link named."""
@@ -84,10 +89,8 @@ class Upload:
         return False
 
     def _read(self, settings: ProblemSettings) -> Table:
-        if self.table:
-            self.table = self.table.read_as(settings)
-        else:
-            self.table = read_table(self._content, self.name, LIMITS.reading, settings)
+        if not (self.table and self.table.is_read_as(settings)):
+            self.table = UPLOADS.read(self.content, self.name, settings)
         return self.table
 
 

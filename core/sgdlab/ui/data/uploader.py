@@ -30,7 +30,6 @@ def uploader(label: str, name: str, receive: Receiver, **look: Any) -> None:
 
 def _arrived(name: str, key: str, receive: Receiver) -> None:
     state, file = current(), st.session_state[key]
-    state.touched = True
     if file is None:
         return
     st.session_state.pop(f"{name}-refusal", None)
