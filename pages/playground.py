@@ -5,7 +5,7 @@ import streamlit as st
 from sgdlab.errors import InputError
 from sgdlab.present.charts.curves import comparison_figures
 from sgdlab.ui import chart
-from sgdlab.ui.playground import results
+from sgdlab.ui.playground import results, tuning
 from sgdlab.ui.playground.sidebar import sidebar
 from sgdlab.ui.playground.toolbar import toolbar
 from sgdlab.ui.state import open_page
@@ -15,7 +15,7 @@ state = open_page("Playground")
 sidebar(state)
 row = st.container(horizontal=True, vertical_alignment="center")
 try:
-    comparison = comparison_of(state)
+    comparison = None if tuning.is_running(state) else comparison_of(state)
 except InputError:
     with row:  # removing a pin may be the way out
         toolbar(state, None)
@@ -26,5 +26,6 @@ stamp = f"Unfinished | {state.experiment.stamp}" if state.pending else state.exp
 chart.show(comparison_figures(comparison) if comparison else None, "curves", stamp, height=400)
 if comparison:
     results.summary(state, comparison)
+    tuning.results(state)
     results.theorems(comparison)
     results.details(comparison)

@@ -20,8 +20,10 @@ lazy from sgdlab.settings import Experiment, Method, Pin
 lazy from sgdlab.studies.comparison import compare
 lazy from sgdlab.studies.repeats import repeat
 lazy from sgdlab.studies.sweeps import sweep
+lazy from sgdlab.studies.tuning import tune
 
 __all__ = [
     "Dataset", "Experiment", "InputError", "Method", "Pin", "Problem", "Run", "Status", "builtin", "compare",
     "landscape", "load", "plot", "read_file", "register_rule", "repeat", "simulate", "solve", "sweep", "theory",
+    "tune",
 ]  # fmt: skip

@@ -10,10 +10,10 @@ import os
 import sys
 from collections.abc import Sequence
 
-from sgdlab.cli import dashboard, output, run, sweep
+from sgdlab.cli import dashboard, output, run, sweep, tune
 from sgdlab.errors import InputError
 
-_COMMANDS = (run, sweep)
+_COMMANDS = (run, sweep, tune)
 
 
 def main(argv: Sequence[str] | None = None) -> int:

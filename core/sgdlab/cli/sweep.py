@@ -15,9 +15,10 @@ from sgdlab.wording import brief
 if TYPE_CHECKING:
     from sgdlab.studies.sweeps import Sweep
 
+THREADS = {"threads": Number(CORES, "", "Runs at once.", low=1, high=1024, integer=True)}
 _OWN = {
     "score": Choice("gap", "", "What to make as low as possible; cost is the epochs to --accuracy.", options=SCORES),
-    "threads": Number(CORES, "", "Runs at once.", low=1, high=1024, integer=True),
+    **THREADS,
 }
 _COUNT = Number(None, "", "", low=2, high=10_000, integer=True)
 _SPACING = Choice("auto", "", "", options={"linear": "", "log": ""})

@@ -1,10 +1,12 @@
 """A sweep in words, for the page and the command line alike."""
 
+import dataclasses
 from typing import Any
 
 import numpy as np
 
 from sgdlab.present.report import spread_text
+from sgdlab.problems.problem import Problem
 from sgdlab.settings import SETTINGS
 from sgdlab.settings.sweep import CHOICES, SCORES, SWEEPABLE, is_amount
 from sgdlab.studies.repeats import Spread
@@ -143,4 +145,7 @@ def stamp(grid: Grid) -> str:
         name if name in CHOICES else f"{name} from {value_text(name, values[0])} to {value_text(name, values[-1])}"
         for name, values in grid.over.items()
     )
-    return f"{grid.experiment.stamp} | except as swept: {', '.join(ranges)}"
+    parts = dataclasses.replace(grid.experiment, pins=()).stamp.split(" | ")
+    if isinstance(grid.source, Problem):  # the experiment's own problem was not used
+        parts[1] = f"{grid.source!r}, epochs = {grid.experiment.run.epochs:g}, seed = {grid.experiment.run.seed}"
+    return f"{' | '.join(parts)} | except as swept: {', '.join(ranges)}"

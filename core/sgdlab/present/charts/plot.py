@@ -10,21 +10,27 @@ from sgdlab import theory
 from sgdlab.engine.run import Run
 from sgdlab.errors import InputError
 from sgdlab.landscape import Projection, Race
+from sgdlab.present import sweep_report
 from sgdlab.present.charts import landscape_plot, style
 from sgdlab.present.charts.curves import Series, comparison_figures, curves_figure, theory_traces
 from sgdlab.present.charts.style import Figure
+from sgdlab.present.charts.sweep import sweep_figure
+from sgdlab.present.charts.tuning import tuning_figure
 from sgdlab.settings import ViewSettings
 from sgdlab.studies.comparison import Comparison, shown
 from sgdlab.studies.repeats import Repeats
+from sgdlab.studies.sweeps import Sweep
+from sgdlab.studies.sweeps.guides import guides
+from sgdlab.studies.tuning import Tuning
 
 
 def plot(
-    *results: Run | Repeats | Comparison | Race | Projection,
+    *results: Run | Repeats | Comparison | Sweep | Tuning | Race | Projection,
     metric: str = "gap",
     labels: Sequence[str] | None = None,
     **view: Any,
 ) -> go.Figure:
-    """One chart of runs or repeats, all the charts of one comparison, or a chart of one landscape.
+    """One chart of runs or repeats, all the charts of one comparison, or a chart of one sweep, tuning or landscape.
 
     `metric` may also be "step". For runs, `view` takes x_axis, log_x, summary, slopes and raw; and theory,
     which draws what is promised for the first run's method.
@@ -33,10 +39,17 @@ def plot(
         return landscape_plot.plot(results[0], **view)
     if len(results) == 1 and isinstance(results[0], Comparison):
         return side_by_side(comparison_figures(results[0]), results[0].experiment.stamp)
+    if len(results) == 1 and isinstance(results[0], Sweep | Tuning) and (view or labels):
+        raise InputError("A sweep or a tuning has one chart, so plot takes nothing beside it.")
+    if len(results) == 1 and isinstance(sweep := results[0], Sweep):
+        predicted = guides(sweep.grid, None if sweep.grid.of_problem else sweep.grid.base_problem())
+        return side_by_side([sweep_figure(sweep, predicted)], sweep_report.stamp(sweep.grid))
+    if len(results) == 1 and isinstance(results[0], Tuning):
+        return side_by_side([tuning_figure(results[0])])
     repeats = [Repeats([result]) if isinstance(result, Run) else result for result in results]
     lined_up = [one for one in repeats if isinstance(one, Repeats)]
     if not results or len(lined_up) != len(results):
-        raise InputError("Pass plot one or more runs or repeats, as in plot(a, b), or a single comparison.")
+        raise InputError("Pass plot one or more runs or repeats, as in plot(a, b), or one comparison, sweep or tuning.")
     names = [one.method.label for one in lined_up] if labels is None else labels
     if len(names) != len(results):
         raise InputError(f"There are {len(names)} labels for {len(results)} results: give one for each.")

@@ -162,7 +162,7 @@ def _heat_map(sweep: Sweep, guides: Sequence[Guide]) -> Figure:
     layout = style.layout(across.axis(showgrid=False), up.axis(showgrid=False), _view(sweep))
     if (pending := sweep.pending[columns][:, rows].T).any():  # a cell that is still to run borrows the nearest colour
         nearest = tuple(distance_transform_edt(pending, return_distances=False, return_indices=True))
-        borrowed = {"z": np.where(pending, shade(scores)[nearest], np.nan), "opacity": 0.8, "showscale": False}
+        borrowed = {"z": np.where(pending, shade(scores)[nearest], np.nan), "opacity": 0.93, "showscale": False}
         drawn.insert(0, heat | borrowed | {"customdata": None} | _NO_HOVER)
     return {"data": [heat, *drawn, *marks], "layout": layout | {"margin": layout["margin"] | {"l": 60, "t": 12}}}
 

@@ -15,7 +15,7 @@ from sgdlab.studies.sweeps.result import Cell, Sweep
 from sgdlab.studies.sweeps.task import SweepTask, run_cells
 lazy from sgdlab.data.table import Table
 
-__all__ = ["Cell", "Grid", "Sweep", "SweepTask", "sweep"]
+__all__ = ["Cell", "Grid", "Sweep", "SweepTask", "sweep", "with_settings"]
 _JOBS = Number(32, "Jobs", "Pieces that a sweep is cut into for an executor.", low=1, high=1e7, integer=True)
 
 
@@ -39,16 +39,19 @@ def sweep(
     """
     if not isinstance(subject, Experiment | Problem) or not isinstance(method, Method | None):
         raise InputError("Pass an sgdlab.Experiment, or an sgdlab.Problem and an sgdlab.Method, then over={...}.")
-    if isinstance(subject, Problem) and (fixed := [name for name in settings if name in ProblemSettings.declared()]):
-        raise InputError(f"{fixed[0]} is fixed by the Problem: set it there, or pass an sgdlab.Experiment.")
-    experiment = subject if isinstance(subject, Experiment) else Experiment()
-    experiment = experiment.replace(**(method.values() if method else {}) | settings)
+    experiment = with_settings(subject, (method.values() if method else {}) | settings)
     task = SweepTask(Grid(experiment, over, score, subject if isinstance(subject, Problem) else table))
     if executor is None:
         task.advance(threads=THREADS.check("threads", threads))
     else:
         _share_out(task, executor, _JOBS.check("jobs", jobs))
     return task.result().or_refusal()
+
+
+def with_settings(subject: Experiment | Problem, settings: Mapping[str, Any]) -> Experiment:
+    if isinstance(subject, Problem) and (fixed := [name for name in settings if name in ProblemSettings.declared()]):
+        raise InputError(f"{fixed[0]} is fixed by the Problem: set it there, or pass an sgdlab.Experiment.")
+    return (subject if isinstance(subject, Experiment) else Experiment()).replace(**settings)
 
 
 def _share_out(task: SweepTask, executor: Executor, jobs: int) -> None:

@@ -35,6 +35,7 @@ class CellScores(NamedTuple):
     refusal: str = ""
     band: tuple[float, float, float] = (math.nan, math.nan, math.nan)  # the cell's score, and its range over seeds
     minimiser_score: float = math.nan
+    epochs: float = 0.0  # spent by all seeds
     curves: Repeats | None = None
 
 
@@ -47,6 +48,7 @@ class Sweep:
     by_seed            every seed's score, along one more axis
     minimiser_scores   the held-out loss of each problem's minimiser, where problems are compared by it; else NaN
     diverged           how many seeds diverged
+    epochs             what its runs spent in all
     refusals           why each cell that cannot run was refused, by place
     """
 
@@ -55,12 +57,14 @@ class Sweep:
         self.by_seed = np.full((*grid.shape, grid.seeds), np.nan)
         self._statuses = np.full(self.by_seed.shape, PENDING, np.int8)
         self._bands, self.minimiser_scores = np.full((*grid.shape, 3), np.nan), np.full(grid.shape, np.nan)
+        self.epochs = np.zeros(grid.shape)
         self.refusals: dict[Index, str] = {}
         self.curves: dict[Index, Repeats] = {}
 
     def record(self, place: Index, scores: CellScores) -> None:
         self.by_seed[place], self._statuses[place] = scores.by_seed, scores.statuses
         self._bands[place], self.minimiser_scores[place] = scores.band, scores.minimiser_score
+        self.epochs[place] = scores.epochs
         if scores.refusal:
             self.refusals[place] = scores.refusal
         if scores.curves:
@@ -68,7 +72,7 @@ class Sweep:
 
     def scores_at(self, place: Index) -> CellScores:
         seeds, refusal = (self.by_seed[place], self._statuses[place].tolist()), self.refusals.get(place, "")
-        return CellScores(*seeds, refusal, tuple(self._bands[place]), self.minimiser_scores[place])
+        return CellScores(*seeds, refusal, tuple(self._bands[place]), self.minimiser_scores[place], self.epochs[place])
 
     def pending_at(self, place: Index) -> bool:
         return self._statuses[*place, 0] == PENDING

@@ -158,7 +158,8 @@ class SweepTask(Task):
             scores = np.full_like(scores, np.inf) if grid.score == "cost" else scores
             band = spread(scores, grid.summary)
         statuses = [STATUSES.index(run.status) for run in repeats.runs]
-        return CellScores(scores, statuses, "", band, exact, repeats if grid.curves else None)
+        epochs = sum(run.final_cost for run in repeats.runs) / repeats.problem.n
+        return CellScores(scores, statuses, "", band, exact, epochs, repeats if grid.curves else None)
 
     def _refuse(self, places: list[Index], error: InputError) -> None:
         for place in places:

@@ -9,6 +9,7 @@ from sgdlab.settings.experiment import MOST_PINS, PIN_NAME
 from sgdlab.studies.comparison import Comparison
 from sgdlab.ui.browser import widget_value
 from sgdlab.ui.controls import controls, menu
+from sgdlab.ui.playground import tuning
 from sgdlab.ui.playground.sharing import sharing
 from sgdlab.ui.state import State
 
@@ -20,6 +21,7 @@ def toolbar(state: State, comparison: Comparison | None) -> None:
         if (pins := menu(f"Pins ({len(state.pins)})", "pins", disabled=not state.pins)).open:
             with pins:
                 _pins(state)
+        tuning.button(state)
         if (axes := menu("Metrics and axes", "axes")).open:
             with axes:
                 controls(state, view, ("left", "right", "x_axis", "summary", "accuracy", "slopes", "raw"))

@@ -16,6 +16,7 @@ from sgdlab.ui import chart, text
 from sgdlab.ui.controls import control
 from sgdlab.ui.scrubber import scrub
 from sgdlab.ui.state import State
+from sgdlab.ui.work import unfinished
 
 LEAVING = "tune-leaving"  # set by a callback, which cannot switch pages itself
 
@@ -45,7 +46,7 @@ def results(state: State, settings: SweepSettings, task: SweepTask) -> None:
             chart.show([sweep_figure(sweep, shown)], "scores", words.stamp(sweep.grid), 390, open_clicked)
         if right and task.done:
             right.html(text.table(*words.best_rows(sweep)))
-    st.html(text.sentences(words.findings(sweep) if task.done else ["Running…"]))
+    st.html(text.sentences(words.findings(sweep) if task.done else [unfinished(state)]))
     with st.container(horizontal=True, vertical_alignment="bottom"):
         if len(sweep.over) == 2:
             _pickers(state, settings, sweep, chosen)

@@ -1,0 +1,65 @@
+"""`sgdlab tune`: the current method and every pin, each at its own best step."""
+
+import argparse
+import json
+from typing import Any
+
+from sgdlab.cli import flags, output
+from sgdlab.cli.sweep import THREADS
+from sgdlab.jobs.tasks import CORES
+from sgdlab.settings.files import to_json
+from sgdlab.settings.tuning import TuningSettings
+lazy from sgdlab.present import exports
+lazy from sgdlab.present import tuning_report as words
+lazy from sgdlab.studies.tuning import Tuning, TuningTask
+
+
+def add_parser(subparsers: Any) -> argparse.ArgumentParser:
+    about = "Find the best step of one method, and of any pinned beside it, for the same budget."
+    usage = "%(prog)s [experiment.json] [--pin METHOD ...] [settings] [--json] [--out FILE]"
+    parser = subparsers.add_parser("tune", help=about, description=about, usage=usage, allow_abbrev=False)
+    parser.add_argument(
+        "--pin", metavar="METHOD", action="append", default=[],
+        help="Another method to tune, as in 'algorithm=adam&batch=8'. May be repeated.",
+    )  # fmt: skip
+    flags.add_settings(parser, "tuning", {**TuningSettings.declared(), **THREADS})
+    flags.add_experiment(parser, without=("left", "right", "x_axis", "log_x", "theory", "show_steps", "slopes", "raw"))
+    output.add_outputs(parser, "Write every step's score (.csv), or the tuned experiment (.json).")
+    return parser
+
+
+def execute(args: argparse.Namespace) -> None:
+    output.check_outputs(args, (".csv", ".json"))
+    experiment, table = flags.experiment_of(args)
+    settings, threads = TuningSettings.of(flags.given(args, TuningSettings.declared())), flags.given(args, THREADS)
+    if args.repeats is None and experiment.run.repeats == 1:
+        experiment = experiment.replace(repeats=settings.REPEATS)
+    task = TuningTask(experiment, experiment.compared, settings, table)
+    output.finish(task, threads.get("threads", CORES))
+    tuning = task.result().or_refusal()
+    writers = {".csv": lambda: exports.to_csv(tuning.table()), ".json": lambda: to_json(tuning.tuned_experiment)}
+    output.write_outputs(args, writers)
+    if args.json:
+        output.print_json(_document(tuning))
+    else:
+        header, rows = words.rows(tuning)
+        written = [f"Wrote {name}." for name in args.out]
+        stamp = tuning.tuned_experiment.stamp
+        output.say([stamp, "", *output.aligned([header, *rows]), "", *words.findings(tuning), *written])
+
+
+def _document(tuning: Tuning) -> dict[str, Any]:
+    methods = [
+        {name: getattr(tuned, name) for name in ("label", "step", "steps", "scores", "runs", "epochs", "refusal")}
+        | {"reported": score and score._asdict()}
+        for tuned, score in zip(tuning.results, tuning.scores, strict=True)
+    ]
+    return {
+        "score": tuning.score,
+        "tuning_seeds": list(tuning.tuning_seeds),
+        "report_seeds": list(tuning.report_seeds),
+        "cost": tuning.cost,
+        "methods": methods,
+        "findings": words.findings(tuning),
+        "experiment": json.loads(to_json(tuning.tuned_experiment)),
+    }
