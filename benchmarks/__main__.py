@@ -4,12 +4,13 @@ import functools
 import itertools
 import sys
 
-from benchmarks import catalogue, classroom, lessons, loading, pages, solvers, sweeps
+from benchmarks import catalogue, classroom, lessons, loading, optimizers, pages, solvers, sweeps
 
 #: Each takes about a minute at most.
 PARTS = {
     "solvers": solvers.measure,
     "variance-reduction": solvers.variance_reduction,
+    "optimizers": optimizers.measure,
     "sweeps": sweeps.measure,
     "students-sweeping": sweeps.in_class,
     "loading": loading.measure,

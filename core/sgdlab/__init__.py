@@ -17,13 +17,16 @@ lazy from sgdlab.errors import InputError
 lazy from sgdlab.present.charts.plot import plot
 lazy from sgdlab.problems.problem import Problem
 lazy from sgdlab.settings import Experiment, Method, Pin
+lazy from sgdlab.settings.own import optimizer
+lazy from sgdlab.studies.checks.gradients import check_gradient
+lazy from sgdlab.studies.checks.methods import check
 lazy from sgdlab.studies.comparison import compare
 lazy from sgdlab.studies.repeats import repeat
 lazy from sgdlab.studies.sweeps import sweep
 lazy from sgdlab.studies.tuning import tune
 
 __all__ = [
-    "Dataset", "Experiment", "InputError", "Method", "Pin", "Problem", "Run", "Status", "builtin", "compare",
-    "landscape", "load", "plot", "read_file", "register_rule", "repeat", "simulate", "solve", "sweep", "theory",
-    "tune",
+    "Dataset", "Experiment", "InputError", "Method", "Pin", "Problem", "Run", "Status", "builtin", "check",
+    "check_gradient", "compare", "landscape", "load", "optimizer", "plot", "read_file", "register_rule", "repeat",
+    "simulate", "solve", "sweep", "theory", "tune",
 ]  # fmt: skip

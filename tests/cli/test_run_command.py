@@ -176,7 +176,7 @@ def test_the_documented_examples_run(command):
     assert len(lines) >= 7
     for line in lines:
         assert command(line.removeprefix("sgdlab "))[::2] == (0, ""), line
-    assert "SGD Lab | dataset = file" in Path("figure.html").read_text(encoding="utf-8")
+    assert "dataset = file, file = cars.csv" in Path("figure.html").read_text(encoding="utf-8")
 
 
 @pytest.mark.parametrize("arguments", [["--help"], ["run", "--help"]])

@@ -10,7 +10,7 @@ import os
 import sys
 from collections.abc import Sequence
 
-from sgdlab.cli import dashboard, output, run, sweep, tune
+from sgdlab.cli import dashboard, output, own_methods, run, sweep, tune
 from sgdlab.errors import InputError
 
 _COMMANDS = (run, sweep, tune)
@@ -22,8 +22,11 @@ def main(argv: Sequence[str] | None = None) -> int:
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")  # not every console has λ
     try:
+        file, arguments = own_methods.taken_from(arguments)
         if dashboard.is_meant(arguments):
             dashboard.start(arguments)
+        elif file and file.error:
+            raise InputError(file.error)
         else:
             try:
                 args = _parser().parse_args(arguments)
@@ -57,5 +60,8 @@ def _parser() -> argparse.ArgumentParser:
     )
     subparsers = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
     for command in _COMMANDS:
-        command.add_parser(subparsers).set_defaults(execute=command.execute)
+        own = command.add_parser(subparsers)
+        own.set_defaults(execute=command.execute)
+        own_methods.add_flags(own)
+    own_methods.add_flag(parser)
     return parser

@@ -3,17 +3,16 @@
 import argparse
 from collections.abc import Collection, Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from sgdlab.cli import output
 from sgdlab.errors import InputError
+from sgdlab.methods.registry import OFFERED
 from sgdlab.schema.kinds import Choice, Flag, Names, Number, Setting
 from sgdlab.settings import SETTINGS, Experiment, Pin, files, links
-from sgdlab.settings.experiment import GROUPS
+from sgdlab.settings.experiment import GROUPS, settings_for
 from sgdlab.wording import brief
-
-if TYPE_CHECKING:
-    from sgdlab.data.table import Table
+lazy from sgdlab.data.table import Table
 
 _NO_FLAG = ("file", "digest", "controls")  # --data sets the first two, and the last is for pages
 
@@ -58,14 +57,14 @@ def spelled(values: Mapping[str, Any]) -> str:
 def experiment_of(args: argparse.Namespace) -> tuple[Experiment, Table | None]:
     """A flag that does not apply is refused. A saved setting that a flag puts out of use is only mentioned."""
     saved = _read_experiment(args.experiment) if args.experiment is not None else Experiment()
-    typed, table = given(args, SETTINGS), None
+    typed, table = _typed(args, saved), None
     pins = (*saved.pins, *map(_pin, getattr(args, "pin", ())))
-    values = saved.values() | typed
+    values = saved.changed() | typed
     if args.data is not None:
         if typed.get("dataset", "file") != "file":
             raise InputError(f"--data and --dataset {typed['dataset']} both name the data: keep one.")
         values["dataset"] = "file"
-    elif values["dataset"] == "file":
+    elif values.get("dataset") == "file":
         wanted = f"the file {brief(saved.problem.file)}" if saved.problem.file else "a file of your own"
         raise InputError(f"These settings need {wanted}: give its path with --data.")
     experiment, dropped = Experiment.settle(values, pins)
@@ -82,6 +81,17 @@ def experiment_of(args: argparse.Namespace) -> tuple[Experiment, Table | None]:
         if args.experiment is None and not typed.keys() & {"model", "positive"}:
             experiment = experiment.replace(model=table.suggested_model(experiment.problem.target))
     return experiment, table
+
+
+def _typed(args: argparse.Namespace, saved: Experiment) -> dict[str, Any]:
+    """The algorithm decides which settings there are. With --methods, the default is the file's first optimiser."""
+    first = {"algorithm": next(iter(OFFERED.values()))} if OFFERED and args.experiment is None else {}
+    chosen = first | given(args, {"algorithm": SETTINGS["algorithm"]})
+    declared = settings_for(saved.changed() | chosen)
+    for algorithm in OFFERED.values():
+        for name in given(args, {name: kind for name, kind in algorithm.declared.items() if name not in declared}):
+            raise InputError(f"--{name.replace('_', '-')} belongs to {algorithm}: choose that with --algorithm.")
+    return chosen | given(args, declared)
 
 
 def _read_experiment(path: str) -> Experiment:

@@ -2,14 +2,12 @@
 
 import argparse
 import json
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from sgdlab.cli import flags, output
 from sgdlab.errors import InputError
 from sgdlab.settings.files import to_json
-
-if TYPE_CHECKING:
-    from sgdlab.studies.comparison import Comparison
+lazy from sgdlab.studies.comparison import Comparison
 
 _CONSTANTS = ("n", "d", "lam", "L", "L_max", "mu", "kappa")
 _AT_OPTIMUM = ("sigma2", "f_star", "certificate")
@@ -36,10 +34,11 @@ def execute(args: argparse.Namespace) -> None:
 
     task = ComparisonTask(experiment, table)
     task.advance(0)
-    if refusal := task.result().outcomes[0].refusal:
-        raise InputError(refusal)
-    output.finish(task)
+    if not task.result().outcomes[0].refusal:
+        output.finish(task)
     comparison = task.result()
+    if refusal := comparison.outcomes[0].refusal:
+        raise InputError(refusal)
     if args.out:
         from sgdlab.present.exports import curves_table, to_csv, to_html
 

@@ -36,7 +36,8 @@ class Reader:
         self.ended = self.returned = False
         self.slip: Slip | None = None
         self._plan, self._last, self._begun, self._free = plan, start, False, 0
-        self._most_steps, self._most_cost = (math.inf, math.inf) if own else (plan.steps, plan.budget)
+        self._most_steps: float = math.inf if own else plan.steps
+        self._most_cost: float = math.inf if own else plan.budget
         self._points = plan.method.points(self.f, start.copy(), plan.values)
         self._witness = Witness(plan, self.f, self._points) if own else None
 
@@ -65,7 +66,11 @@ class Reader:
                 costs.append(f.cost)
                 steps.append(f.last_step)
         block = Block(points[: len(costs)], np.array(costs, np.int64), np.array(steps, float))
-        return self._vetted(block, witness, first, paid) if witness and costs else block
+        if witness and costs:
+            block = self._vetted(block, witness, first, paid)
+        if witness and self.ended and not (self.slip or f.follows_schedule):
+            self.slip = witness.ignores_schedule()
+        return block
 
     def _fill(self, points: Floats, costs: list[int], steps: list[float], deadline: float) -> None:
         """Every line here is paid at each step, so all else is left to be done for a block at once."""
@@ -101,8 +106,6 @@ class Reader:
         self._last, self._free = block.points[-1], free + (self._free if free == len(block.cost) else 0)
         if not self.ended and self._free > max(1000, 10 * f.d):
             self.ended, self.slip = True, witness.yields_for_free(self._free)
-        elif not self.slip and self.ended and not f.follows_schedule:
-            self.slip = witness.ignores_schedule()
         return block
 
 
@@ -115,6 +118,14 @@ class GeneratorDriver:
         self._tested_at, self._averaged, self._total = 0, 0, np.zeros(len(start))
         zero = np.zeros(1, np.int64)
         self._last = Records(zero, zero, np.full(1, self._reader.f.last_step), start[None], start[None])
+
+    @property
+    def plan(self) -> Plan:
+        """With the number of steps, and the step at which averaging began, as they have turned out."""
+        plan, steps = self._plan, int(self._last.iteration[0])
+        if not plan.method.parts.own or not self._averaged:
+            return plan
+        return plan.lasting(steps, average_start=steps - self._averaged)
 
     def advance(self) -> Chunk:
         reader, last, none = self._reader, self._last, np.empty(0, np.int64)

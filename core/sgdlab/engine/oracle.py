@@ -24,6 +24,7 @@ _DRAWN_AHEAD = 4096
 _STEPS_AHEAD = 1024
 _INT = np.dtype(np.int64)
 _NO_SUCH_ROW = -1.0
+_MINIBATCH = Minibatch()
 
 
 class BudgetSpent(BaseException):
@@ -41,7 +42,7 @@ class Oracle:
         self.t, self.cost, self.last_step = 0, 0, plan.values["step"]
         self.paid = 0  # the cost when the step in hand began
         self.follows_schedule = self.blown_up = False
-        self._plan, self._seed, self._terms, self._limit, self._shape = plan, seed, plan.terms, limit, (size,)
+        self._plan, self._seed, self._terms, self.limit, self._shape = plan, seed, plan.terms, limit, (size,)
         self._drawn: Ints = np.empty(0, _INT)
         self._dealt, self._shapes_from = 0, 0
         self._shapes: list[float] = []
@@ -120,6 +121,11 @@ class Oracle:
         self.last_step = size * self._shapes[self.t - self._shapes_from]
         return self.last_step
 
+    @property
+    def draws(self) -> int:
+        """How many batches have been drawn."""
+        return (self._sampler.drawn - 1 - len(self._drawn) + self._dealt) // self.batch
+
     @cached_property
     def random(self) -> np.random.Generator:
         """For any other chance that a method takes. The seed fixes it."""
@@ -136,7 +142,7 @@ class Oracle:
         return _exact(_rows_gradient, self._terms, rows, w, w), _exact(_rows_value, self._terms, rows, w)
 
     def _charge(self, price: int) -> None:
-        if self.cost + price > self._limit:
+        if self.cost + price > self.limit:
             raise BudgetSpent(price)
         self.cost += price
 
@@ -165,8 +171,8 @@ class Oracle:
     def _schedule_ahead(self) -> None:
         """What a step costs is known only from those so far, so the run's length T is judged anew now and then."""
         plan, t = self._plan, self.t
-        steps = max(t + 1, plan.budget * t // self.paid) if self.paid else plan.steps
-        times = np.arange(t, min(2 * t + 1, t + _STEPS_AHEAD, max(steps, t + 1)), dtype=np.float64)
+        steps = max(t + 1, plan.budget * t // self.paid if self.paid and plan.budget < math.inf else plan.steps)
+        times = np.arange(t, min(2 * t + 1, t + _STEPS_AHEAD, steps), dtype=np.float64)
         self._shapes_from, self._shapes = t, plan.lasting(steps).shapes(times).tolist()
         self.follows_schedule = True
 
@@ -200,9 +206,12 @@ def _rows_gradient(terms: Terms, rows: Any, w: Floats, gradient: Floats) -> floa
     for i in rows:  # a method may have written to its draw
         if not 0 <= i < len(terms.y):
             return _NO_SUCH_ROW
-    Minibatch().estimate_into(terms, Batch(rows, 0, len(rows)), w, gradient)
+    _MINIBATCH.estimate_into(terms, Batch(rows, 0, len(rows)), w, gradient)
     return dot(w, w) if len(rows) else _NO_SUCH_ROW
 
 
 def _rows_value(terms: Terms, rows: Any, w: Floats) -> float:
-    return terms.batch_value(Batch(rows, 0, len(rows)), w)
+    excess = -1.0  # the penalty is part of f_i, so importance weights apply to it too
+    for i in rows:
+        excess += terms.row_share(i, len(rows))
+    return terms.batch_value(Batch(rows, 0, len(rows)), w) + excess * 0.5 * terms.lam * dot(w, w)

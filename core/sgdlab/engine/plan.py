@@ -77,10 +77,10 @@ class Plan:
     def smoothness_name(self) -> str:
         return "L" if self.full_batch else "L_max" if self.smoothness == self.problem.L_max else "𝓛"
 
-    def lasting(self, steps: int) -> Plan:
+    def lasting(self, steps: int, **changes: Any) -> Plan:
         """This plan with another T."""
         plan = object.__new__(Plan)
-        vars(plan).update(vars(self), steps=steps)
+        vars(plan).update(vars(self), steps=steps, **changes)
         return plan
 
     def shapes(self, t: Floats) -> Floats:

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from sgdlab.arrays import Floats, Ints, read_only
+from sgdlab.display import Displayed
 from sgdlab.engine.plan import Plan
 from sgdlab.engine.status import Status
 from sgdlab.problems.metrics import measure
@@ -43,7 +44,7 @@ def cost_to_stay(costs: Floats, curve: Floats, target: float) -> float:
     return float(costs[settled]) if settled < len(curve) else math.inf
 
 
-class Run:
+class Run(Displayed):
     """Arrays have one entry for each checkpoint. Every name in METRICS is such an array too: `run.gap` and so on.
 
     iteration   steps taken

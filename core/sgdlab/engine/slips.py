@@ -76,7 +76,7 @@ class Witness:
     def never_yielded(self, spent: BudgetSpent) -> Slip:
         line = users_line(traceback.walk_tb(spent.__traceback__), self._code.co_filename)
         return Slip(
-            f"{self._name} had no step to show when its budget of {counted(self._plan.budget, 'row gradient')} ran "
+            f"{self._name} had no step to show when its budget of {counted(int(self._f.limit), 'row gradient')} ran "
             f"out at {line}: put `yield w` inside the loop, or raise epochs if one step costs more than that."
         )
 

@@ -65,7 +65,11 @@ class Solver:
     def advance(self) -> None:
         """Run one chunk: a few milliseconds, or one step where a step takes longer."""
         began = time.perf_counter()
-        records, kept, tested, ended, returned, slip = self._driver.advance()
+        try:
+            records, kept, tested, ended, returned, slip = self._driver.advance()
+        except Exception as error:
+            self.plan.method.parts.explain(error)
+            raise
         elapsed, last = time.perf_counter() - began, len(records.cost) - 1
         seconds = self.seconds + elapsed * (records.cost - self.cost) / max(1, records.cost[last] - self.cost)
         whole_epochs = len(tested)
@@ -80,7 +84,7 @@ class Solver:
             self.status = Status.CONVERGED
         kept = np.append(kept[kept < last], last) if self.done else kept
         kept = kept[records.iteration[kept] > self._kept]  # a generator that ends may repeat its last point
-        self._kept = records.iteration[kept].max(initial=self._kept)
+        self._kept = int(records.iteration[kept].max(initial=self._kept))
         *small, estimates = (array[kept] for array in records[:-1])
         iterates = estimates if self.plan.average_start is None else records.iterates[kept]
         self._pieces.append((seconds[kept], Records._make([*small, estimates, iterates])))
@@ -92,4 +96,5 @@ class Solver:
         *columns, iterates = zip(*pieces, strict=True)
         joined = list(map(np.concatenate, columns))
         raw = joined[-1] if self.plan.average_start is None else np.concatenate(iterates)
-        return Run(self.plan, self.seed, self.status, Records._make([*joined, raw]), np.concatenate(seconds))
+        plan = self._driver.plan if isinstance(self._driver, GeneratorDriver) else self.plan
+        return Run(plan, self.seed, self.status, Records._make([*joined, raw]), np.concatenate(seconds))

@@ -52,6 +52,9 @@ class Algorithm:
         """Its iterates on an oracle. `values` are the method's settings, with `step` as a number."""
         raise NotImplementedError
 
+    def explain(self, error: Exception) -> None:
+        """Raises a better error, where the one that stopped a run came from a user's code."""
+
     def __str__(self) -> str:
         return self.label
 

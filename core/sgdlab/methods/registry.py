@@ -16,6 +16,8 @@ ALGORITHMS: dict[str, Algorithm] = {
     "adam": adaptive.ADAM,
     "sps": polyak.SPS,
 }
+#: The optimisers in the file that `--methods` names. Nothing else may fill this, for links can choose from it.
+OFFERED: dict[str, Algorithm] = {}
 SCHEDULES: dict[str, type[schedules.Schedule]] = {
     "constant": schedules.Constant,
     "shrinking": schedules.Shrinking,

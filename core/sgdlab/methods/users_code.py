@@ -11,12 +11,8 @@ import numpy as np
 
 from sgdlab.errors import InputError
 
-_LIBRARIES = (
-    str(Path(__file__).parents[1]),
-    str(Path(np.__file__).parents[1]),
-    sysconfig.get_path("stdlib"),
-    "<frozen",
-)
+_FOLDERS = (Path(__file__).parents[1], Path(np.__file__).parents[1], sysconfig.get_path("stdlib"))
+_LIBRARIES = (*map(str, _FOLDERS), "<frozen")
 
 
 def place(file: str, line: int | None) -> str:

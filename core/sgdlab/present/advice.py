@@ -26,7 +26,8 @@ class Advice(NamedTuple):
     remedies: list[Changes]  # any one of them
 
     def text(self, spell: Spelling) -> str:
-        return f"{self.what}: {self.why}. Set {', or '.join(map(spell, self.remedies))}."
+        remedies = f" Set {', or '.join(map(spell, self.remedies))}." if self.remedies else ""
+        return f"{self.what}: {self.why}.{remedies}"
 
 
 Cause = tuple[str, list[Changes]]
@@ -46,7 +47,11 @@ def as_controls(changes: Changes) -> str:
 def on_divergence(repeats: Repeats) -> Advice:
     first = min(run.final_cost for run in repeats.runs if run.status is Status.DIVERGED)
     seeds = f"in {repeats.diverged} of {len(repeats.runs)} seeds, first " if len(repeats.runs) > 1 else ""
-    cause = _unstable(repeats.plan) or ("its steps are too long for this problem", [_rescaled(repeats.plan, 0.1)])
+    cause = (
+        _of_own(repeats.plan, 0.1)
+        or _unstable(repeats.plan)
+        or ("its steps are too long for this problem", [_rescaled(repeats.plan, 0.1)])
+    )
     return Advice(f"diverged {seeds}in epoch {math.ceil(first / repeats.problem.n):,}", *cause)
 
 
@@ -57,11 +62,23 @@ def on_progress(repeats: Repeats, settings: ProblemSettings, summary: str) -> Ad
     if repeats.diverged or left <= _SLOW or gaps[-1] <= 1e3 * plan.problem.gap_floor:
         return None
     share = f"with {min(left, 1):.0%} of its starting gap left" if left < 1.005 else "about where it started"
+    if own := _of_own(plan, 0.1 if left > _ABOVE or _overshoots(repeats) else 10):
+        return Advice(f"ends {number(left)}× above its start" if left > _ABOVE else f"ends {share}", *own)
     if left <= _ABOVE and not _overshoots(repeats):
         return Advice(f"{'has hardly moved' if left > _STILL else 'is slow'}, {share}", *_slow(repeats, settings, left))
     what = f"ends {number(left)}× above its start" if left > _ABOVE else f"ends {share}"
     cause = _unstable(plan) or (_transient(plan, settings) if plan.full_batch else _noise(plan, settings, left))
     return Advice(what, *cause)
+
+
+def _of_own(plan: Plan, factor: float) -> Cause | None:
+    """No theory covers a user's own optimiser."""
+    if not plan.method.parts.own:
+        return None
+    if math.isnan(plan.values["step"]):
+        return "if that is a surprise, sgdlab.check can compare it with a built-in method", []
+    why = f"either its steps are too {'long' if factor < 1 else 'short'}, or it has a slip that sgdlab.check can find"
+    return why, [_rescaled(plan, factor)]
 
 
 def _overshoots(repeats: Repeats) -> bool:

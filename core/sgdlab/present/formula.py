@@ -17,6 +17,8 @@ def objective(problem: Problem) -> str:
 
 def formula(plan: Plan) -> list[str]:
     """One line each for the update, the gradient estimate, the step size, any average, and last the numbers."""
+    if plan.method.parts.own:  # its source is its formula
+        return []
     lines = [_rule(plan), _gradient(plan), _step(plan)]
     if plan.average_start is not None:
         lines.append(

@@ -19,7 +19,7 @@ MINIMISER = "Held-out loss of the minimiser"
 
 def value_text(name: str, value: Any) -> str:
     if name in CHOICES:
-        return str(SWEEPABLE[name].options.get(value, "Your own"))
+        return str(SWEEPABLE[name].options.get(value, value if name == "algorithm" else "Your own"))
     if not is_amount(value):
         return value or SWEEPABLE[name].none
     return number(value) if float(f"{value:.3g}") == value else f"{value:,.12g}"

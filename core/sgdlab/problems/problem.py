@@ -8,6 +8,7 @@ import numpy as np
 from sgdlab.arrays import Floats, read_only
 from sgdlab.data.dataset import Dataset, weights
 from sgdlab.data.streams import Stream, generator
+from sgdlab.display import Displayed
 from sgdlab.errors import InputError
 from sgdlab.lazy import lazy
 from sgdlab.problems.objective import Objective
@@ -15,7 +16,7 @@ from sgdlab.problems.optimum import EPS, Factors, factorise, least_squares_optim
 from sgdlab.problems.registry import MODELS, ModelSettings
 
 
-class Problem:
+class Problem(Displayed):
     """Minimise f(w) = (1/n) Σ f_i(w), where f_i(w) = ℓ(x_iᵀw, y_i) + λ‖w‖²/2. Constants are computed on first use.
 
     `model` defaults to the one that the data were prepared for, else to logistic; `lam` defaults to 1/√n.

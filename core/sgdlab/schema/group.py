@@ -55,16 +55,25 @@ class Group:
         return {field.name: field.metadata["setting"] for field in dataclasses.fields(cls)}
 
     @classmethod
+    def group_for(cls, values: Values) -> type[Self]:
+        """The class that holds these values, where one of them decides which other settings there are."""
+        return cls
+
+    @classmethod
     def of(cls, values: Values) -> Self:
         """The group from exactly these values; an unknown name is an InputError."""
+        cls = cls.group_for(values)
         for name in values:
             if name not in cls.declared():
+                for known in values.keys() & cls.declared().keys():  # a wrong choice would explain the name
+                    cls.declared()[known].check(known, values[known])
                 raise InputError(f"{brief(name)} is not a setting here.{suggest(str(name), list(cls.declared()))}")
         return cls(**values)
 
     @classmethod
     def settle(cls, values: Values) -> tuple[Self, dict[str, str]]:
         """The group from any values, with each that does not apply back at its default, and the reasons why."""
+        cls = cls.group_for(values)
         own = {name: values.get(name, kind.default) for name, kind in cls.declared().items()}
         dropped = {}
         for name, kind in cls.declared().items():  # a setting depends only on those declared before it
@@ -81,7 +90,7 @@ class Group:
         return {name: value for name, kind in self.declared().items() if (value := getattr(self, name)) != kind.default}
 
     def replace(self, **changes: Any) -> Self:
-        return self.of(self.values() | changes)
+        return self.of(self.changed() | changes)
 
     def __repr__(self) -> str:
         return f"{type(self).__name__}({', '.join(f'{name}={value!r}' for name, value in self.changed().items())})"

@@ -5,7 +5,7 @@ from typing import Any, Self
 
 from sgdlab.errors import InputError
 from sgdlab.schema.group import Group
-from sgdlab.schema.kinds import Number, Text, Values
+from sgdlab.schema.kinds import Number, Setting, Text, Values
 from sgdlab.settings.method import Method
 from sgdlab.settings.problem import ProblemSettings
 from sgdlab.settings.run import RunSettings, ViewSettings
@@ -24,6 +24,11 @@ PIN_NAME = Text("", "Name", "The name of a pinned method on charts and in the ta
 PIN_COLOUR = Number(
     None, "Colour", "A pinned method's number in the palette.", low=1, high=MOST_PINS, integer=True, none="by place"
 )
+
+
+def settings_for(values: Values) -> dict[str, Setting]:
+    """SETTINGS, with those of the user's own optimiser if these values choose one."""
+    return SETTINGS | dict(Method.group_for(values).declared())
 
 
 @dataclass(frozen=True)
@@ -59,11 +64,12 @@ class Experiment:
     @classmethod
     def of(cls, values: Values, pins: tuple[Pin, ...] = ()) -> Self:
         """From settings by name; the rest take their defaults. Anything unknown or senseless is an InputError."""
+        known = settings_for(values)
         for name in values:
-            if name not in SETTINGS:
-                raise InputError(f"{brief(name)} is not a setting.{suggest(str(name), list(SETTINGS))}")
+            if name not in known:
+                raise InputError(f"{brief(name)} is not a setting.{suggest(str(name), list(known))}")
         parts: dict[str, Any] = {
-            part: group(**{name: values[name] for name in group.declared() if name in values})
+            part: group(**{name: values[name] for name in group.group_for(values).declared() if name in values})
             for part, group in GROUPS.items()
         }
         return cls(**parts, pins=pins)
@@ -78,6 +84,10 @@ class Experiment:
             dropped |= reasons
         return cls(**parts, pins=pins), dropped
 
+    @property
+    def declared(self) -> dict[str, Setting]:
+        return settings_for(vars(self.method))
+
     def values(self) -> dict[str, Any]:
         return {name: value for part in GROUPS for name, value in getattr(self, part).values().items()}
 
@@ -85,7 +95,8 @@ class Experiment:
         return {name: value for part in GROUPS for name, value in getattr(self, part).changed().items()}
 
     def replace(self, **changes: Any) -> Self:
-        return self.of(self.values() | changes, self.pins)
+        known = settings_for(self.changed() | changes)  # an optimiser's own settings go when it does
+        return self.of({name: value for name, value in self.changed().items() if name in known} | changes, self.pins)
 
     @property
     def stamp(self) -> str:

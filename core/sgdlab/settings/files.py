@@ -17,11 +17,9 @@ _WAY_OUT = "Use a file saved by Share, or by sgdlab run --out experiment.json."
 
 def to_json(experiment: Experiment) -> str:
     """Every setting is written out, so the file can be read without knowing the defaults."""
-    if any(callable(pin.method.schedule) for pin in experiment.compared):
-        raise InputError("A schedule written in Python cannot be saved: choose a named schedule.")
-    parts = {part: getattr(experiment, part).values() for part in GROUPS}
+    parts = {part: getattr(experiment, part).values() for part in GROUPS} | {"method": experiment.method.stored()}
     pins = [
-        {"name": pin.name, "colour": colour, "method": pin.method.values()}
+        {"name": pin.name, "colour": colour, "method": pin.method.stored()}
         for colour, pin in experiment.pins_by_colour.items()
     ]
     return (

@@ -5,9 +5,10 @@ from typing import Any, NamedTuple
 from urllib.parse import parse_qsl, urlencode
 
 from sgdlab.errors import InputError
+from sgdlab.methods.registry import OFFERED
 from sgdlab.schema.group import Group
 from sgdlab.schema.kinds import Setting
-from sgdlab.settings.experiment import MOST_PINS, OPENING, PIN_COLOUR, PIN_NAME, SETTINGS, Experiment, Pin
+from sgdlab.settings.experiment import MOST_PINS, OPENING, PIN_COLOUR, PIN_NAME, SETTINGS, Experiment, Pin, settings_for
 from sgdlab.settings.method import Method
 from sgdlab.settings.migrations import READABLE, VERSION, upgraded
 from sgdlab.wording import brief, suggest
@@ -50,13 +51,14 @@ def from_pairs(pairs: Pairs, page_groups: Sequence[type[Group]] = ()) -> Link:
     version = int(written)
     ignored: list[str] = []
     of_pages = {name: kind for group in page_groups for name, kind in group.declared().items()}
-    values = _read((pair for pair in pairs if pair[0] not in ("v", "pin")), SETTINGS | of_pages, ignored)
+    known = settings_for(dict(pairs)) | of_pages
+    values = _read((pair for pair in pairs if pair[0] not in ("v", "pin")), known, ignored)
     texts = [text for name, text in pairs if name == "pin"]
     if len(texts) > MOST_PINS:
         ignored.append(f"The pins after the first {MOST_PINS}, which is the most.")
     pins = tuple(_read_pin(text, version, ignored) for text in texts[:MOST_PINS])
     if not pins and not any(name in Method.declared() for name, _ in pairs):
-        values, pins = values | OPENING.method.changed(), OPENING.pins
+        values, pins = values | opening_method(), OPENING.pins
     values = upgraded(values, version)
     experiment, dropped = Experiment.settle(values, pins)
     ignored += dropped.values()
@@ -67,14 +69,17 @@ def from_pairs(pairs: Pairs, page_groups: Sequence[type[Group]] = ()) -> Link:
     return Link(experiment, {name: values[name] for name in of_pages if name in values}, ignored)
 
 
+def opening_method() -> dict[str, Any]:
+    """With --methods, the file's first optimiser."""
+    return {"algorithm": next(iter(OFFERED.values()))} if OFFERED else OPENING.method.changed()
+
+
 def _write(group: Group) -> Pairs:
     return [(name, group.declared()[name].write(value)) for name, value in group.changed().items()]
 
 
 def _write_method(method: Method) -> Pairs:
-    if callable(method.schedule):
-        raise InputError("A schedule written in Python cannot go into a link: choose a named schedule.")
-    return list(({"algorithm": method.algorithm} | dict(_write(method))).items())
+    return list(({"algorithm": method.stored("go into a link")["algorithm"]} | dict(_write(method))).items())
 
 
 def _read(pairs: Iterable[tuple[str, str]], known: dict[str, Setting], ignored: list[str]) -> dict[str, Any]:
@@ -92,7 +97,8 @@ def _read(pairs: Iterable[tuple[str, str]], known: dict[str, Setting], ignored: 
 
 def _read_pin(text: str, version: int, ignored: list[str]) -> Pin:
     from_pin: list[str] = []
-    values = _read(parse_qsl(text, keep_blank_values=True), {**Method.declared(), **_OF_A_PIN}, from_pin)
+    pairs = parse_qsl(text, keep_blank_values=True)
+    values = _read(pairs, {**Method.group_for(dict(pairs)).declared(), **_OF_A_PIN}, from_pin)
     method, dropped = Method.settle(upgraded(values, version))
     ignored += [f"In a pin: {sentence}" for sentence in (*from_pin, *dropped.values())]
     return Pin(method, values.get("name", ""), values.get("colour"))

@@ -1,13 +1,15 @@
 """A method: an algorithm with its step sizes, momentum, averaging and sampling."""
 
+from collections import ChainMap
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Self
 
 from sgdlab.arrays import Floats
+from sgdlab.errors import InputError
 from sgdlab.methods.algorithm import Algorithm, Points, call
 from sgdlab.methods.line_search import Search
-from sgdlab.methods.registry import ALGORITHMS, SCHEDULES
+from sgdlab.methods.registry import ALGORITHMS, OFFERED, SCHEDULES
 from sgdlab.methods.schedules import Constant, Own, Schedule
 from sgdlab.schema.group import Group, extended, setting
 from sgdlab.schema.kinds import Choice, Number, Reason, Values, log_ticks
@@ -24,9 +26,33 @@ MOMENTUM_FORMS = {"heavy-ball": "Heavy ball", "nesterov": "Nesterov", "damped": 
 SEARCHES = [name for name, schedule in SCHEDULES.items() if issubclass(schedule, Search)]
 
 
+@dataclass(frozen=True, kw_only=True)
+class _Algorithms(Choice):
+    """A built-in algorithm is held by its name. A user's own is held itself, for its name may be any."""
+
+    def check(self, name: str, value: Any) -> Any:
+        try:
+            return _own(value) or super().check(name, value)
+        except InputError as error:
+            users = "_" in str(value) or str(value).startswith("my")
+            raise InputError(f"{error}{' For one of your own, start sgdlab with --methods FILE.' * users}") from None
+
+    def write(self, value: Any) -> str:
+        return value if isinstance(value, str) else value.key
+
+
+def _own(value: Any) -> Any:
+    found = OFFERED.get(value) if isinstance(value, str) else value.parts if isinstance(value, Method) else value
+    return found if isinstance(found, Algorithm) and found.own else None
+
+
+def _parts(value: Any) -> Algorithm:
+    return _own(value) or ALGORITHMS[value]
+
+
 def _taken(name: str, not_in_a_search: str = "") -> Reason:
     def reason(values: Values) -> str | None:
-        algorithm = ALGORITHMS[values["algorithm"]]
+        algorithm = _parts(values["algorithm"])
         if not_in_a_search and values["schedule"] in SEARCHES:
             return not_in_a_search
         if name in algorithm.takes:
@@ -42,7 +68,7 @@ def _taken(name: str, not_in_a_search: str = "") -> Reason:
 
 
 def _schedule(values: Values, name: Any) -> str | None:
-    algorithm, schedule = ALGORITHMS[values["algorithm"]], SCHEDULES.get(name, Own)
+    algorithm, schedule = _parts(values["algorithm"]), SCHEDULES.get(name, Own)
     if schedule in (Constant, Own, *algorithm.schedules):
         return None
     if schedule.only:
@@ -51,7 +77,7 @@ def _schedule(values: Values, name: Any) -> str | None:
 
 
 def _sampling(values: Values, sampling: str) -> str | None:
-    algorithm = ALGORITHMS[values["algorithm"]]
+    algorithm = _parts(values["algorithm"])
     if sampling == "importance" and not algorithm.importance:
         return f"{algorithm} has no way to correct for unequal probabilities, so choose a uniform sampling"
     return None
@@ -71,7 +97,9 @@ class Method(Group):
     Beside these settings it has those that each schedule and algorithm declares.
     """
 
-    algorithm: str = setting(Choice("sgd", "Algorithm", "The optimisation method.", options=ALGORITHMS))
+    algorithm: Any = setting(
+        _Algorithms("sgd", "Algorithm", "The optimisation method.", options=ChainMap(OFFERED, ALGORITHMS))
+    )
     schedule: str | Callable[[int], float] = setting(
         Choice("constant", "Step schedule", "How the step size γ changes with the step number t.",
                options={name: kind.label for name, kind in SCHEDULES.items()}, refuses=_schedule, functions=True)
@@ -112,13 +140,34 @@ class Method(Group):
         def __init__(self, algorithm: Any = ..., schedule: Any = ..., step: Any = ..., **more: Any) -> None: ...
         def __getattr__(self, name: str) -> Any: ...
 
+    def __new__(cls, algorithm: Any = None, *_: Any, **__: Any) -> Self:
+        return object.__new__(cls if algorithm is None else cls.group_for({"algorithm": algorithm}))
+
+    @classmethod
+    def group_for(cls, values: Values) -> Any:
+        """A user's optimiser has settings of its own, so it has a class of its own."""
+        return own.group if (own := _own(values.get("algorithm"))) else Method
+
     @property
     def parts(self) -> Algorithm:
-        return ALGORITHMS[self.algorithm]
+        return _parts(self.algorithm)
+
+    @property
+    def schedule_kind(self) -> type[Schedule]:
+        return Own if callable(self.schedule) else SCHEDULES[self.schedule]
 
     @property
     def shape(self) -> Schedule:
-        return (Own if callable(self.schedule) else SCHEDULES[self.schedule]).filled(vars(self))
+        return self.schedule_kind.filled(vars(self))
+
+    def stored(self, purpose: str = "be saved") -> dict[str, Any]:
+        """Its values as a file or link holds them. Code is never among them: an optimiser is stored by name."""
+        if callable(self.schedule):
+            raise InputError(f"A schedule written in Python cannot {purpose}: choose a named schedule.")
+        plain = {name: value for name, value in self.values().items() if isinstance(value, str | int | float | None)}
+        for name in self.changed().keys() - plain.keys() - {"algorithm"}:
+            raise InputError(f"{name} can be set only in Python, so it cannot {purpose}: leave it at its default.")
+        return {"algorithm": self.declared()["algorithm"].write(self.algorithm)} | plain
 
     def points(self, f: Any, w: Floats, values: Values) -> Points:
         """Its iterates on an oracle. `values` are its settings, with `step` as a number."""
@@ -141,8 +190,10 @@ class Method(Group):
                 prefix = short.get(name, name.replace("_", " ") + " ")
                 if isinstance(value, bool):
                     words.append(("" if value else "no ") + prefix.strip())
+                elif isinstance(value, int | float):
+                    words.append(f"{prefix}{value:g}")
                 else:
-                    words.append(value if isinstance(value, str) else f"{prefix}{value:g}")
+                    words.append(value if isinstance(value, str) else f"{prefix}{getattr(value, '__name__', value)}")
         return ", ".join(words)
 
 

@@ -6,7 +6,7 @@ from sgdlab.problems import metrics
 from sgdlab.schema.group import Group, setting
 from sgdlab.schema.kinds import Choice, Flag, Names, Number, Values, log_ticks
 
-METRICS = {name: metric.label for name, metric in metrics.METRICS.items()}
+METRICS: dict[str, str] = {name: metric.label for name, metric in metrics.METRICS.items()}
 AXES = {"epochs": "Epochs of gradient cost", "iteration": "Iterations", "time": "Time (seconds)"}
 SUMMARIES = {"median": "Median and 10–90% band", "mean": "Mean"}
 TOLERANCES = log_ticks(1e-12, 1, (1,))

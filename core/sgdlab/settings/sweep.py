@@ -19,7 +19,15 @@ NUMBERS = {
     for name in (*_FIRST, *Method.declared(), "epochs", *ProblemSettings.declared())
     if isinstance(kind := SETTINGS[name], Number) and not name.endswith("_digit") and name not in READING
 }
-SWEEPABLE: dict[str, Any] = NUMBERS | {name: SETTINGS[name] for name in CHOICES}
+
+
+class _Sweepable(dict[str, Any]):
+    def __missing__(self, name: str) -> Number:
+        """A number of a user's own optimiser goes by its name."""
+        return Number(None, name, "", low=-1e30, high=1e30)
+
+
+SWEEPABLE = _Sweepable(NUMBERS | {name: SETTINGS[name] for name in CHOICES})
 SCORES = {
     "gap": "Final gap",
     "holdout_loss": "Held-out loss",
@@ -124,6 +132,14 @@ def _axis_part(part: str, *unless: Any) -> Any:
 
 
 _LABELS = {name: kind.label for name, kind in SWEEPABLE.items()}
+_SECOND_LABELS = {"none": "Nothing else"} | _LABELS
+
+
+def offer(kinds: Values) -> None:
+    """Lets the page and the command line sweep these settings of users' own optimisers, where they have a range."""
+    for name, kind in kinds.items():
+        if name not in SETTINGS and isinstance(kind, Number) and kind.ticks:
+            SWEEPABLE[name], _LABELS[name], _SECOND_LABELS[name] = kind, name, name
 
 
 @dataclass(frozen=True, repr=False)
@@ -137,7 +153,7 @@ class SweepSettings(Group):
     sweep_x_at: int | None = _axis_part("at")
     sweep_y: str = setting(
         Choice("none", "Together with", "A second setting to vary: every pair of values is tried.",
-               options={"none": "Nothing else"} | _LABELS, refuses=_not_the_first)
+               options=_SECOND_LABELS, refuses=_not_the_first)
     )  # fmt: skip
     sweep_y_from: float | None = _axis_part("from", _second_only)
     sweep_y_to: float | None = _axis_part("to", _second_only)

@@ -5,9 +5,10 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from sgdlab import theory
+from sgdlab.display import Displayed
 from sgdlab.engine.plan import POINTS, Plan
 from sgdlab.engine.status import Status
-from sgdlab.errors import InputError
+from sgdlab.errors import InputError, Slip
 from sgdlab.interrupts import interruptible
 from sgdlab.jobs.cache import NO_CACHE, Cache
 from sgdlab.jobs.source import Source
@@ -37,7 +38,7 @@ class Outcome(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Comparison:
+class Comparison(Displayed):
     experiment: Experiment
     problem: Problem
     outcomes: list[Outcome]  # the current method, then the pins
@@ -120,9 +121,11 @@ class ComparisonTask(Task):
     def steps(self) -> Steps:
         if not self._solvers:
             self._set_up()
-        for solver in self._solvers.values():
-            if isinstance(solver, RepeatSolver):
-                yield from solver.steps(self._wanted)
+        for method, solver in self._solvers.items():
+            try:
+                yield from solver.steps(self._wanted) if isinstance(solver, RepeatSolver) else ()
+            except Slip as slip:
+                self._solvers[method] = str(slip)
         if self._exact_work and not self._exact:
             yield from self._find_expectation()
 

@@ -1,6 +1,7 @@
 """One method on one problem, over several seeds."""
 
 import collections
+import itertools
 import math
 import threading
 from collections.abc import Sequence
@@ -9,6 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from sgdlab.arrays import Floats
+from sgdlab.display import Displayed
 from sgdlab.engine.plan import POINTS, Plan
 from sgdlab.engine.run import Run, cost_to_stay
 from sgdlab.engine.solver import Solver
@@ -65,7 +67,7 @@ def spread(values: Floats, summary: str = "median") -> Spread:
     return Spread(values.mean(axis=0) if mean else quantile(0.5), quantile(0.1), quantile(0.9))
 
 
-class Repeats:
+class Repeats(Displayed):
     """Runs that differ only in their seed, lined up on the checkpoints of the longest.
 
     A method that draws nothing at random has one run, whatever the number of seeds.
@@ -73,7 +75,7 @@ class Repeats:
 
     def __init__(self, runs: Sequence[Run]) -> None:
         self.runs = list(runs)
-        self.longest = max(self.runs, key=lambda run: run.iteration[-1])
+        self.longest = max(self.runs, key=lambda run: (run.cost[-1], run.iteration[-1]))
         self.plan, self.problem, self.method = self.longest.plan, self.longest.problem, self.longest.method
         self.iteration, self.cost, self.epochs = self.longest.iteration, self.longest.cost, self.longest.epochs
         self.statuses = collections.Counter(run.status for run in self.runs)
@@ -91,9 +93,12 @@ class Repeats:
         curves = np.empty((len(self.runs), len(self.iteration)))
         for curve, run in zip(curves, self.runs, strict=True):
             values = run.step if metric == "step" else run.metric(metric, raw)
-            shared = self.iteration.searchsorted(run.iteration[-1], side="right")
-            curve[:shared] = values[:shared]
-            curve[shared:] = values[-1] if run.status is not Status.DIVERGED or metric == "step" else _worst(metric)
+            # Steps may cost more with one seed than another, so each cost gets the last point that it pays for.
+            curve[:] = values[run.cost.searchsorted(self.cost, side="right") - 1]
+            if run.status is Status.DIVERGED and metric != "step":
+                curve[self.cost > run.cost[-1]] = _worst(metric)
+            if run is self.longest or np.array_equal(run.cost, self.cost):  # free steps share a cost
+                curve[:] = values
         return curves
 
     def band(self, metric: str = "gap", summary: str = "median", raw: bool = False) -> Spread:
@@ -145,7 +150,8 @@ def _worst(metric: str) -> float:
 
 
 def distinct_seeds(method: Method, run: RunSettings) -> int:
-    return 1 if method.parts.full_batch or method.sampling == "cyclic" else run.repeats
+    fixed = method.parts.full_batch or (method.sampling == "cyclic" and not method.parts.own)
+    return 1 if fixed else run.repeats
 
 
 class RepeatSolver:
@@ -164,7 +170,9 @@ class RepeatSolver:
         return (ended + 0.9 * sum(solver.progress for solver in list(self._solvers.values()))) / self.seeds
 
     def steps(self, wanted: Wanted = ()) -> Steps:
-        return side_by_side(self._seed(k, wanted) for k in range(self.seeds))
+        seeds = (self._seed(k, wanted) for k in range(self.seeds))
+        # A user's code holds the GIL, and was not written for threads.
+        return itertools.chain.from_iterable(seeds) if self.plan.method.parts.own else side_by_side(seeds)
 
     def _seed(self, k: int, wanted: Wanted) -> Steps:
         while k not in self._runs or not self._runs[k].has_measured(wanted):

@@ -33,7 +33,7 @@ def control(state: State, group: Group, name: str, **look: Any) -> None:
     common = {"label": label, "key": name, "help": help_text, "disabled": bool(reason), "on_change": _changed, **look}
     common["args"] = (state, name, kind)
     if isinstance(kind, Choice):
-        _choose(state, kind, value, values, common)
+        _choose(state, kind, kind.write(value), values, common)
     elif isinstance(kind, Number):
         _number(state, kind, value, _lam_landmarks(state, values) if name == "lam" else {}, common)
     elif isinstance(kind, Flag) and kind.none:

@@ -5,7 +5,7 @@ from typing import Any
 import streamlit as st
 
 from sgdlab.errors import InputError, MissingFile
-from sgdlab.ui import assets, memory, text
+from sgdlab.ui import assets, memory, own_methods, text
 from sgdlab.ui.data import own_file
 from sgdlab.ui.state import close_page, current
 from sgdlab.ui.work import PAGE_LOCK, carry_on
@@ -16,6 +16,7 @@ def show(page: Any) -> None:
     assets.style()
     memory.watch(state := current())
     own_file.attend(state)
+    own_methods.attend(state)
     state.next_turn = None
     try:
         page.run()

@@ -10,7 +10,7 @@ from typing import Any
 import streamlit as st
 
 from sgdlab.schema.group import Group
-from sgdlab.settings import OPENING, Experiment, Pin, links
+from sgdlab.settings import OPENING, Experiment, Method, Pin, links
 from sgdlab.ui import assets, text
 from sgdlab.ui.browser import Browser, widget_value
 lazy from sgdlab.data.table import Table
@@ -38,7 +38,10 @@ class State:
         self.touched = False
 
     def update(self, **values: Any) -> None:
-        self.values |= values
+        # A user's optimiser may give a name its own meaning, so a value goes with the declaration that it was for.
+        before, after = self.experiment.method.declared(), Method.group_for(self.values | values).declared()
+        stale = {name for name, kind in after.items() if kind is not before.get(name)} - {"algorithm"}
+        self.values = {name: value for name, value in self.values.items() if name not in stale} | values
         self._settle()
 
     def load(self, experiment: Experiment) -> None:

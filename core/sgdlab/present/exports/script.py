@@ -1,6 +1,7 @@
 """An experiment as a Python script. Users' text appears only inside string literals."""
 
 from collections.abc import Collection
+from pathlib import Path
 from typing import Any
 
 from sgdlab.settings import Experiment, Pin
@@ -12,7 +13,7 @@ _ALWAYS = ("dataset", "model", "lam", "n", "d", "corr", "algorithm", "schedule",
 def to_python(experiment: Experiment, unmeasurable: Collection[str] = ()) -> str:
     """A script that repeats the runs and the charts. It prints final gaps, unless the gap is `unmeasurable`."""
     own_file, metric = experiment.problem.dataset == "file", "objective" if "gap" in unmeasurable else "gap"
-    lines = ["import sgdlab", ""]
+    lines = _imports(experiment)
     lines += ["settings = {", *_settings(experiment), "}"]
     if experiment.pins:
         lines += ["pins = (", *(f"    {_pin(pin)}," for pin in experiment.pins), ")"]
@@ -27,6 +28,14 @@ def to_python(experiment: Experiment, unmeasurable: Collection[str] = ()) -> str
         'sgdlab.plot(comparison).write_html("sgdlab-figure.html")  # or .show()',
     ]
     return "\n".join(lines) + "\n"
+
+
+def _imports(experiment: Experiment) -> list[str]:
+    """A user's own optimisers come from their file, which should lie beside the script."""
+    own = dict.fromkeys(pin.method.algorithm for pin in experiment.compared if pin.method.parts.own)
+    files = {one: _literal(Path(one.generator.__code__.co_filename).name) for one in own}
+    loads = [f"{one} = runpy.run_path({file})[{_literal(one.label)}]" for one, file in files.items()]
+    return ["import runpy", "", "import sgdlab", "", *loads] if own else ["import sgdlab", ""]
 
 
 def _settings(experiment: Experiment) -> list[str]:

@@ -13,8 +13,9 @@ from sgdlab.jobs.cache import NO_CACHE, Cache
 from sgdlab.jobs.source import OBJECTIVE, Source
 from sgdlab.jobs.tasks import problem_work, run_work
 from sgdlab.problems.problem import Problem
-from sgdlab.schema.kinds import Choice, Values
+from sgdlab.schema.kinds import Choice, Number, Values
 from sgdlab.settings import Experiment, Method, ProblemSettings
+from sgdlab.settings.experiment import settings_for
 from sgdlab.settings.sweep import CHOICES, SCORES, SWEEPABLE, SweptValues
 from sgdlab.studies.comparison import points_for, shown
 from sgdlab.studies.repeats import distinct_seeds
@@ -37,7 +38,9 @@ class Size(NamedTuple):
 def why_not(name: str, values: Values, beside: Mapping[str, Iterable[Any]] = {}) -> str | None:
     """Why sweeping this setting would change nothing, whichever option of the choices swept `beside` it is taken."""
     others = [{other: option} for other in beside if other in CHOICES and other != name for option in beside[other]]
-    reasons = [SWEEPABLE[name].unless({**values, **other}) for other in others or [{}]]
+    cells = [{**values, **other} for other in others or [{}]]
+    kinds = [settings_for(cell).get(name) for cell in cells]
+    reasons = [kind.unless(cell) if kind else "this method has none" for kind, cell in zip(kinds, cells, strict=True)]
     return reasons[0] if all(reasons) else None
 
 
@@ -60,7 +63,9 @@ class Grid:
         self.metric = "gap" if score == "cost" else score
         replaced = [*(self.over.keys() - CHOICES), *(["step_scale"] if "step" in self.over else [])]
         #: What all cells share. The swept numbers are at their defaults.
-        self.experiment = Experiment.of(experiment.values() | {name: SWEEPABLE[name].default for name in replaced})
+        self.experiment = Experiment.of(
+            {name: value for name, value in experiment.changed().items() if name not in replaced}
+        )
         self.shape = tuple(map(len, self.over.values()))
         self.choices = [name for name in self.over if name in CHOICES]
         self.seeds = max(distinct_seeds(method, experiment.run) for method, _ in self.variants())
@@ -80,7 +85,7 @@ class Grid:
         """The method under each swept choice, and the settings that it had to leave at their defaults, with why."""
         combinations = itertools.product(*(self.over[name] for name in self.choices))
         chosen = (dict(zip(self.choices, options, strict=True)) for options in combinations)
-        return [Method.settle(vars(self.experiment.method) | options) for options in chosen]
+        return [Method.settle(self.experiment.method.changed() | options) for options in chosen]
 
     def places(self) -> list[Index]:
         """Every cell, a coarse grid first and then ever finer ones. Those that share a problem stay together."""
@@ -101,14 +106,15 @@ class Grid:
         return {name: value for name, value in self.values(place).items() if name in self.of_problem}
 
     def experiment_at(self, place: Index) -> Experiment:
-        return Experiment.settle(self.experiment.values() | self.values(place))[0]
+        return Experiment.settle(self.experiment.changed() | self.values(place))[0]
 
     def plan_at(self, place: Index, problem: Problem) -> Plan:
         """Under a swept choice, a setting that does not apply is left at its default, unless it is swept too."""
         values, run = self.values(place), self.experiment.run
         if "epochs" in values:
             run = run.replace(epochs=values["epochs"])
-        own = {name: values.get(name, shared) for name, shared in self.experiment.method.values().items()}
+        known = Method.group_for(vars(self.experiment.method) | values).declared()
+        own = self.experiment.method.changed() | {name: values[name] for name in values if name in known}
         method, dropped = Method.settle(own) if self.choices else (Method(**own), {})
         for name in dropped.keys() & values.keys():
             raise InputError(dropped[name])
@@ -169,14 +175,15 @@ def _checked(over: Mapping[str, Iterable[Any]], experiment: Experiment, source: 
         raise InputError("A sweep varies one or two settings: give their values, as in over={'momentum': [0, 0.5]}.")
     if set(over) == {"step", "step_scale"}:
         raise InputError("`step` and `step_scale` set the same thing: sweep one of them.")
-    checked = {}
+    own = experiment.method.parts.declared if experiment.method.parts.own else {}
+    checked, kinds = {}, SWEEPABLE | {name: kind for name, kind in own.items() if isinstance(kind, Number)}
     for name, values in over.items():
-        Choice(None, "", "", options=SWEEPABLE).check("The setting to sweep", name)
+        Choice(None, "", "", options=kinds).check("The setting to sweep", name)
         if isinstance(source, Problem) and name in _PROBLEM and name not in OBJECTIVE:
             raise InputError(f"{name} cannot be swept on a Problem, whose rows are fixed: pass an sgdlab.Experiment.")
         if isinstance(values, str) or not isinstance(values, Iterable):
             raise InputError(f"{name} = {brief(values)} is not a list: give the values to try, as in [1, 2, 4].")
-        checked[name] = tuple(SWEEPABLE[name].check(name, value) for value in itertools.islice(values, MOST_RUNS + 1))
+        checked[name] = tuple(kinds[name].check(name, value) for value in itertools.islice(values, MOST_RUNS + 1))
         if not checked[name]:
             raise InputError(f"{name} has no values to try: give at least one.")
     settings = experiment.values() | (source.settings.values() if isinstance(source, Problem) else {})

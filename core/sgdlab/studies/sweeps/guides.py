@@ -29,7 +29,7 @@ def guides(grid: Grid, problem: Problem | None) -> list[Guide]:
         other = next((other for other in grid.over if other != name), "")
         method = grid.experiment.method
         methods = [
-            method.replace(**{other: value}) if other in Method.declared() else method
+            method.replace(**{other: value}) if other in method.declared() else method
             for value in grid.over.get(other, [None])
         ]
         for rule in _RULES.get(name, ()):

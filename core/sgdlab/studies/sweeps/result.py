@@ -174,5 +174,5 @@ def _lowest(scores: Floats) -> Index | None:
 
 
 def _column(name: str, values: SweptValues) -> NDArray[Any]:
-    symbolic = any(isinstance(value, str) for value in values)
+    symbolic = not all(isinstance(value, int | float | None) for value in values)
     return np.array(values, object if symbolic else int if getattr(SWEEPABLE[name], "integer", False) else float)

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 
 import streamlit as st
 
+from sgdlab.methods import registry
 from sgdlab.settings import SETTINGS, Method, RunSettings
 from sgdlab.settings.problem import OF_THE_FILE
 from sgdlab.ui import text
@@ -32,11 +33,12 @@ def sidebar(state: State) -> None:
         st.subheader(f"Problem: {text.plain(text.data_name(experiment.problem))}", anchor=False)
         _any(state, _PROBLEM)
         st.subheader(f"Method: {experiment.method.parts}", anchor=False)
-        controls(state, experiment.method, _METHOD)
+        in_sight = _in_sight(experiment.method)
+        controls(state, experiment.method, in_sight)
         if (section := fold("Algorithm, step and batch", "algorithm")).open:
             with section:
-                controls(state, experiment.method, _STEPS)
-                controls(state, experiment.method, _OF_ONE_METHOD, hide_unused=True)
+                controls(state, experiment.method, [name for name in _STEPS if name not in in_sight])
+                controls(state, experiment.method, [name for name in _OF_ONE_METHOD if name not in in_sight], True)
         if (section := fold("Data set and noise", "data")).open:
             with section:
                 controls(state, experiment.problem, ("dataset", "noise"))
@@ -44,6 +46,14 @@ def sidebar(state: State) -> None:
         if (section := fold("Epochs, seeds and stopping", "run")).open:
             with section:
                 controls(state, experiment.run, RunSettings.declared())
+
+
+def _in_sight(method: Method) -> list[str]:
+    """Whoever starts with --methods has come for their own optimisers."""
+    if not method.parts.own:
+        return [*(["algorithm"] if registry.OFFERED else []), *_METHOD]
+    own = [name for name in ("step_scale", *method.parts.declared) if not method.declared()[name].unless(vars(method))]
+    return list(dict.fromkeys(["algorithm", *own, "schedule", "average_from", "sampling"]))
 
 
 def _any(state: State, names: Iterable[str]) -> None:

@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from sgdlab.settings import Method, ProblemSettings
+from sgdlab.settings import ProblemSettings
 from sgdlab.settings.sweep import CHOICES, SWEEPABLE, SweepSettings, usual_range
 from sgdlab.ui.controls import control, controls, fold, menu
 from sgdlab.ui.state import State
@@ -34,7 +34,11 @@ def sidebar(state: State, settings: SweepSettings) -> None:
         control(state, experiment.run, "repeats")
         controls(state, experiment.method, [name for name in _METHOD if name not in swept], hide_unused=True)
         folded = [
-            ("More of the method", experiment.method, [name for name in Method.declared() if name not in _METHOD]),
+            (
+                "More of the method",
+                experiment.method,
+                [name for name in experiment.method.declared() if name not in _METHOD],
+            ),
             ("Problem", experiment.problem, _PROBLEM),
             ("Epochs and stopping", experiment.run, ["epochs", "seed", "tol_grad", "tol_change"]),
         ]
