@@ -3,6 +3,7 @@
 import streamlit as st
 
 from sgdlab.ui import assets, server, startup
+from sgdlab.ui.data import uploader
 
 
 def main() -> None:
@@ -16,4 +17,10 @@ def main() -> None:
     server.show(st.navigation(pages, position="top"))
 
 
-app = st.App(main, lifespan=startup.lifespan, routes=assets.ROUTES, on_script_error=server.apologise)
+app = st.App(
+    main,
+    lifespan=startup.lifespan,
+    routes=assets.ROUTES,
+    on_script_error=server.apologise,
+    exception_handlers=uploader.EXCEPTION_HANDLERS,
+)

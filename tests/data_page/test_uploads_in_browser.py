@@ -2,6 +2,7 @@
 
 import re
 import sys
+from types import SimpleNamespace
 
 import pytest
 from playwright.sync_api import expect
@@ -12,10 +13,12 @@ CARS = (serving.ROOT / "tests" / "exports" / "samples" / "cars.csv").read_bytes(
 GATED = """
 import os, time
 from streamlit.web import cli
+from sgdlab import interrupts
 from sgdlab.data import files
 
 def gated(*given, read=files.read_table):
     while os.path.exists(os.environ["GATE"]):
+        interrupts.check()
         time.sleep(0.02)
     return read(*given)
 
@@ -61,21 +64,47 @@ def test_an_upload_survives_a_slider_that_moves_while_it_is_read(visit, gate):
     in_use(page, "cars.csv")
 
 
-def test_an_upload_that_is_cut_off_changes_nothing(visit):
-    page = visit("/data", 5)
+def test_a_long_read_can_be_stopped(visit, gate):
+    page = visit("/data?dataset=penguins", 5)
+    gate.touch()
+    try:
+        send(page, "stopped.csv", CARS)
+        page.get_by_role("button", name="Stop reading").click()
+        expect(page.get_by_text("Reading 'stopped.csv'")).to_have_count(0, timeout=30_000)
+        serving.settle(page, 5)
+    finally:
+        gate.unlink()
+    expect(page.get_by_role("heading", name="Palmer penguins")).to_be_visible()
+
+
+class BreakingNetwork(serving.SlowNetwork):
+    """Drops a connection once the browser has sent 300 kB on it."""
+
+    async def _connect(self, from_browser, to_browser):
+        sent = 0
+
+        async def read(size):
+            nonlocal sent
+            sent += len(data := await from_browser.read(size))
+            return data if sent < 300_000 else b""
+
+        await super()._connect(SimpleNamespace(read=read), to_browser)
+
+
+@pytest.fixture
+def network(server):
+    with BreakingNetwork(server) as network:
+        yield network
+
+
+def test_an_upload_that_is_cut_off_changes_nothing(visit, network):
+    page = visit("/data", 5, through=network)
     send(page, "cars.csv", CARS)
     in_use(page, "cars.csv")
     before = page.url
 
-    network = page.context.new_cdp_session(page)
-    conditions = {"offline": False, "latency": 0, "downloadThroughput": -1, "uploadThroughput": -1}
-    network.send("Network.enable")
-    network.send("Network.emulateNetworkConditions", conditions | {"uploadThroughput": 20_000})
-    with page.expect_request("**/upload_file/**"):
-        send(page, "long.csv", CARS + b"900,60,USA,30\n" * 100_000)
-    network.send("Network.emulateNetworkConditions", conditions | {"offline": True})
+    send(page, "long.csv", CARS + b"900,60,USA,30\n" * 100_000)
     expect(page.get_by_text("“long.csv” did not arrive whole")).to_be_visible(timeout=30_000)
-    network.send("Network.emulateNetworkConditions", conditions)
     in_use(page, "cars.csv")
     assert page.url == before
 

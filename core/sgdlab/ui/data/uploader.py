@@ -4,15 +4,21 @@ from collections.abc import Callable
 from typing import Any
 
 import streamlit as st
+from starlette.requests import ClientDisconnect
+from starlette.responses import Response
 from streamlit import config
 from streamlit.runtime.scriptrunner import get_script_run_ctx
+from streamlit.runtime.uploaded_file_manager import UploadedFile
 
 from sgdlab.errors import InputError
 from sgdlab.ui import text
+from sgdlab.ui.browser import widget_value
 from sgdlab.ui.state import current
 from sgdlab.wording import brief
 
 Receiver = Callable[[bytes, str], None]
+#: An upload that is cut off is no fault of the server's, and needs no traceback in its log.
+EXCEPTION_HANDLERS: dict[Any, Any] = {ClientDisconnect: lambda *_: Response(status_code=400)}
 
 
 def uploader(label: str, name: str, receive: Receiver, **look: Any) -> None:
@@ -29,8 +35,8 @@ def uploader(label: str, name: str, receive: Receiver, **look: Any) -> None:
 
 
 def _arrived(name: str, key: str, receive: Receiver) -> None:
-    state, file = current(), st.session_state[key]
-    if file is None:
+    state, file = current(), widget_value(key)
+    if not isinstance(file, UploadedFile):  # while a file is being read, the browser names it again with every message
         return
     st.session_state.pop(f"{name}-refusal", None)
     try:
