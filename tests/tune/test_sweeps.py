@@ -181,7 +181,8 @@ def test_a_task_pauses_inside_a_cell_and_users_can_share_it():
 
 def test_a_coarse_picture_comes_first():
     task = SweepTask(Grid(SMALL, {"step_scale": spaced("step_scale"), "momentum": np.linspace(0.1, 0.9, 17)}))
-    task.sketch()
+    while task.progress < task.first_look:
+        task.advance(0, threads=1)
     done = ~task.result().pending
     assert 20 <= done.sum() <= 50 and done[::10, ::8].all() and done[::5, ::4].sum() >= 24
     task.advance()
@@ -219,7 +220,7 @@ def test_a_setting_swept_beside_a_choice_is_refused_under_options_that_lack_it(p
 
 def test_the_cost_is_known_before_any_rows_are_drawn():
     huge = SweepTask(Grid(SMALL, {"n": [10, 10**8], "d": [2, 10**5]}))
-    assert huge.work > 5 * 1e13 and huge.nbytes > 8e13
+    assert huge.work > 5 * 1e13 and huge.peak_bytes > 8e13
     assert (huge.grid.largest_problem().n, huge.grid.largest_problem().d) == (10**8, 10**5)
 
 

@@ -135,8 +135,8 @@ class Grid:
     def largest_problem(self) -> ProblemSettings:
         return self.experiment.problem.replace(**{name: max(self.over[name]) for name in "nd" if name in self.over})
 
-    def cost(self, base: Size) -> tuple[float, int]:
-        """The work and the bytes of the whole sweep, where the problem that is not swept has this size."""
+    def cost(self, base: Size) -> tuple[float, int, int]:
+        """The work, bytes kept and passing bytes of the sweep, where the problem that is not swept has this size."""
         sizes = {name: values for name, values in self.over.items() if name in ("n", "d", "epochs")}
         fixed: dict[str, Any] = base._asdict() | {"epochs": self.experiment.run.epochs}
         kinds = collections.Counter(
@@ -156,7 +156,7 @@ class Grid:
             data = 8 * (n + 1000 + min(n, d)) * (d + 5) if self.of_problem else 0
             kept += count * cells * (16 * self.seeds + 264 + (runs + data if self.curves else 0))
             passing = max(passing, width * runs + data)
-        return work, int(kept + 2 * passing)
+        return work, int(kept), int(2 * passing)
 
 
 def _halving_ranks(count: int) -> dict[int, int]:

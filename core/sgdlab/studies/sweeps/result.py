@@ -82,6 +82,13 @@ class Sweep:
         vars(other).update({name: copy.copy(value) for name, value in vars(self).items() if name != "grid"})
         return other
 
+    def scores_only(self) -> Sweep:
+        """A copy that holds no runs and no rows."""
+        other = copy.copy(self)
+        other.curves, other.grid = {}, copy.copy(self.grid)
+        other.grid.source = None
+        return other
+
     @property
     def band(self) -> Spread:
         return Spread(*(self._bands[..., edge] for edge in range(3)))

@@ -27,7 +27,6 @@ from sgdlab.studies.sweeps.grid import Grid, Index, Size
 from sgdlab.studies.sweeps.result import REFUSED, STATUSES, CellScores, Sweep
 
 _PACKS_AT_ONCE = 4 * CORES  # planned ahead, and shared out among threads
-_SKETCH_WORK = 1e8  # a few hundredths of a second
 type Pack = dict[Index, Plan]
 
 
@@ -38,8 +37,10 @@ class SweepTask(Task):
         self.grid, self._cache, self._places = grid, cache, places
         settings = grid.experiment.problem
         sized = settings if settings.dataset == "simulated" and not isinstance(grid.source, Problem) else self._unswept
-        super().__init__(*grid.cost(Size(sized.n, sized.d)))
+        self.size = Size(sized.n, sized.d)
+        super().__init__(*grid.cost(self.size))
         self._total = math.prod(grid.shape) if places is None else len(places)
+        self.first_look = lanes.WIDTH / self._total if self._total > 3 * lanes.WIDTH else 1.0
         self._sweep, self._recorded, self._recording = Sweep(grid), 0, threading.Lock()
         self._solvers: dict[Index, dict[int, Solver]] = {}  # of the cells in progress, by seed
 
@@ -57,13 +58,6 @@ class SweepTask(Task):
         with self._recording:
             begun = sum(solver.progress for seeds in self._solvers.values() for solver in seeds.values())
             return (self._recorded + 0.9 * begun / self.grid.seeds) / self._total
-
-    def sketch(self) -> None:
-        """Run the coarsest cells now, if that is too little work to be worth queueing for."""
-        cells = min(lanes.WIDTH, self._total)
-        if self.work * cells / self._total <= _SKETCH_WORK and not self.grid.of_problem:
-            while self._recorded < cells:
-                self.advance(0, threads=1)
 
     def result(self) -> Sweep:
         """All that is ready so far."""

@@ -48,7 +48,10 @@ class TuningTask(Task):
         self._source, self._cache = source, cache
         runs = USUAL_TRIES * settings.tuning_seeds + experiment.run.repeats
         likes = [self._sweep_like(method) for method in self._methods]
-        super().__init__(sum(like.work * runs / USUAL_TRIES for like in likes), sum(like.nbytes for like in likes))
+        work, scratch = sum(like.work for like in likes) * runs / USUAL_TRIES, max(like.scratch for like in likes)
+        n, d = likes[0].size
+        reports = 8 * len(likes) * experiment.run.repeats * points_for(n, d, experiment.run.repeats) * (2 * d + 12)
+        super().__init__(work, reports + sum(like.nbytes for like in likes), settings.tuning_seeds * scratch)
 
     def _sweep_like(self, method: Method) -> SweepTask:
         """A sweep of one seed that is as wide as a whole search, for its estimates."""

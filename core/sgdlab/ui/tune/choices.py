@@ -13,7 +13,7 @@ from sgdlab.studies.sweeps.grid import why_not
 from sgdlab.ui.cache import CACHE
 from sgdlab.ui.limits import LIMITS
 from sgdlab.ui.state import State
-from sgdlab.ui.work import work_on
+from sgdlab.ui.work import source_of, work_on
 
 _REDUCE = "the number of values, the epochs, seeds, n or d"
 _LAST_SWEEP = "tune-last-sweep"
@@ -64,12 +64,14 @@ def task_of(state: State, grid: Grid) -> SweepTask:
     experiment = grid.experiment
     LIMITS.check_problem(grid.largest_problem())
     what = ("sweep", experiment.method, experiment.run, experiment.view, tuple(grid.over.items()), grid.score)
-    key = (*Source(experiment.problem, experiment.run.seed, state.table).key, what)
+    source = Source(experiment.problem, experiment.run.seed, state.table, CACHE)
+    if not source.is_sized:
+        source_of(state)  # a file's rows are prepared in the queue
+    key = (*source.key, what)
 
     def start() -> SweepTask:
         task = SweepTask(grid, CACHE)
         LIMITS.check_task(task, _REDUCE)  # now, so that a sweep too large to run pushes nothing out of the cache
-        task.sketch()
         return task
 
     return work_on(state, key, lambda: CACHE(key, start, lambda task: task.nbytes), _REDUCE)

@@ -30,7 +30,8 @@ def subject(grid: Grid) -> None:
 
 
 def results(state: State, settings: SweepSettings, task: SweepTask) -> None:
-    sweep = task.result().or_refusal()
+    whole = task.result().or_refusal()
+    sweep = whole.scores_only()  # callbacks hold it for as long as the tab is open
     predicted = guides(sweep.grid, task.base) if task.progress else []
     shown, chosen = predicted if settings.sweep_theory else [], _chosen(settings, sweep)
 
@@ -39,7 +40,7 @@ def results(state: State, settings: SweepSettings, task: SweepTask) -> None:
             _open(state, sweep.grid, clicked(sweep, click))
 
     if len(sweep.over) == 1:
-        _scrubber(state, sweep, shown, chosen, task.done, open_clicked)
+        _scrubber(state, whole, shown, chosen, task.done, open_clicked)
     else:
         left, right = (st.container(), None) if is_heat_map(sweep) else st.columns([4, 3], vertical_alignment="center")
         with left:
