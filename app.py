@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from sgdlab.ui import assets, server, startup
+from sgdlab.ui import assets, live, server, startup
 from sgdlab.ui.data import uploader
 
 
@@ -20,7 +20,7 @@ def main() -> None:
 app = st.App(
     main,
     lifespan=startup.lifespan,
-    routes=assets.ROUTES,
+    routes=assets.ROUTES + live.ROUTES,
     on_script_error=server.apologise,
     exception_handlers=uploader.EXCEPTION_HANDLERS,
 )

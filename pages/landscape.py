@@ -5,7 +5,7 @@ import streamlit as st
 from sgdlab.settings.landscape import LandscapeSettings
 from sgdlab.ui.landscape import results
 from sgdlab.ui.landscape.sidebar import follow_inspected, sidebar, toolbar
-from sgdlab.ui.landscape.stage import player, stage_of
+from sgdlab.ui.landscape.stage import stage_of
 from sgdlab.ui.state import current, open_page
 
 follow_inspected(current())
@@ -18,6 +18,5 @@ with st.container(horizontal=True, vertical_alignment="center", key="lab-above-p
     results.heading(settings, stage)
     toolbar(state, settings)
 results.trouble(stage)
-player(state, settings, stage)
-results.outcomes(stage)
+results.player(state, settings, stage)
 results.details(state, settings, stage)

@@ -3,9 +3,8 @@
 import streamlit as st
 
 from sgdlab.errors import InputError
-from sgdlab.present.charts.curves import comparison_figures
-from sgdlab.ui import chart
-from sgdlab.ui.playground import results, tuning
+from sgdlab.ui.playground import tuning
+from sgdlab.ui.playground.results import results
 from sgdlab.ui.playground.sidebar import sidebar
 from sgdlab.ui.playground.toolbar import toolbar
 from sgdlab.ui.state import open_page
@@ -22,10 +21,4 @@ except InputError:
     raise
 with row:
     toolbar(state, comparison)
-stamp = f"Unfinished | {state.experiment.stamp}" if state.pending else state.experiment.stamp
-chart.show(comparison_figures(comparison) if comparison else None, "curves", stamp, height=400)
-if comparison:
-    results.summary(state, comparison)
-    tuning.results(state)
-    results.theorems(comparison)
-    results.details(comparison)
+results(state, comparison)

@@ -30,9 +30,10 @@ class Visitor:
         return locator.nth(self.rng.randrange(max(1, locator.count())))
 
     def go(self, name):
-        if not self.page.title().startswith(name):
+        here = self.page.locator(f'a[aria-current="page"]:has-text("{name}")')
+        if not here.count():
             self.page.get_by_role("link", name=name, exact=True).click()
-            self.page.locator(f'a[aria-current="page"]:has-text("{name}")').wait_for()
+            here.wait_for()
 
     def change_page(self):
         self.go(self.rng.choice(PAGES))

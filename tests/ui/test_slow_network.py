@@ -4,6 +4,8 @@ import pytest
 from looking import assert_like_a_fresh_page, come_to_rest
 from playwright.sync_api import expect
 
+from sgdlab.wording import number
+
 
 def slider(page, name):
     return page.locator(f".st-key-{name}").get_by_role("slider")
@@ -75,4 +77,4 @@ def test_a_drag_during_a_long_run_stays_where_it_is_let_go(visit, network, delay
         assert thumb.inner_text() == held
     page.get_by_role("button", name="Stop").click()
     assert come_to_rest(page, network)["controls"]["lam"] == [held]
-    expect(page.locator(".lab-facts dd").nth(1)).to_contain_text(held)
+    expect(page.locator(".lab-facts dd").nth(1)).to_contain_text(number(float(held)))

@@ -66,6 +66,10 @@ class Number(Setting):
         raise InputError(f"{name} = {brief(value)} is not allowed: use {self.allowed}.")
 
     @property
+    def slides(self) -> bool:
+        return bool(self.step or self.ticks)
+
+    @property
     def allowed(self) -> str:
         kind, spec = ("a whole number", ",.0f") if self.integer else ("a number", "g")
         start = f"{'above' if self.above else 'from'} {self.low:{spec}}"

@@ -30,10 +30,11 @@ class Browser:
         self._overwrites: dict[str, _Overwrite] = {}
         self._crossed: set[str] = set()
         self.options: dict[str, Any] = {}  # of each control on this page
+        self.sliders: dict[str, Any] = {}  # what each slider on it shows
 
     def new_page(self) -> None:
         """The browser makes its controls anew, so each must be sent its value again."""
-        self.options, self._overwrites = {}, {}
+        self.options, self.sliders, self._overwrites = {}, {}, {}
 
     def new_link(self) -> Pairs:
         """Starts a run. The address if the user chose it, as with Back; nothing if it merely lags behind."""

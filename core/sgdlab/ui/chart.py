@@ -2,6 +2,7 @@
 
 import base64
 import functools
+import math
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
@@ -13,6 +14,7 @@ from sgdlab.ui import assets
 from sgdlab.ui.browser import widget_value
 
 Handler = Callable[[Any], None]
+_PLAIN = (str, int, bool)
 
 
 def show(
@@ -45,12 +47,17 @@ def _component(module: str, runtime: object) -> Any:
     return st.components.v2.component(f"sgdlab_{module}", js=loader, isolate_styles=False)
 
 
-def pack(value: Any) -> Any:
-    """Arrays become Plotly's typed arrays, in single precision: seven digits are plenty to draw and to hover over."""
+def pack(value: Any, finish: Callable[[dict[str, str]], Any] = dict) -> Any:
+    """Arrays become Plotly's typed arrays, in single precision: seven digits are plenty to draw and to hover over.
+
+    `finish` has the last word on each of those, in order.
+    """
+    if isinstance(value, _PLAIN):
+        return value
     if isinstance(value, dict):
-        return {name: pack(item) for name, item in value.items()}
+        return {name: item if type(item) in _PLAIN else pack(item, finish) for name, item in value.items()}
     if isinstance(value, list | tuple):
-        return [pack(item) for item in value]
+        return [pack(item, finish) for item in value]
     if isinstance(value, np.ndarray):
         if value.dtype.kind not in "fiu":
             return value.tolist()
@@ -60,7 +67,7 @@ def pack(value: Any) -> Any:
             except FloatingPointError:
                 numbers = value.astype("<f8")
         shape = {"shape": ",".join(map(str, value.shape))} if value.ndim > 1 else {}
-        return {"dtype": f"f{numbers.itemsize}", "bdata": base64.b64encode(numbers.tobytes()).decode(), **shape}
+        return finish({"dtype": f"f{numbers.itemsize}", "bdata": base64.b64encode(numbers.tobytes()).decode(), **shape})
     if isinstance(value, float | np.floating):
-        return float(value) if np.isfinite(value) else None  # JSON has no NaN
+        return float(value) if math.isfinite(value) else None  # JSON has no NaN
     return value.item() if isinstance(value, np.generic) else value

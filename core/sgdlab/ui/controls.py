@@ -91,6 +91,7 @@ def _number(state: State, kind: Number, value: Any, landmarks: Mapping[str, floa
     if kind.ticks:
         ticks = _ticks(kind, value, landmarks)
         label = next(label for label, tick in ticks.items() if tick == value)
+        state.browser.sliders[common["key"]] = label
         st.select_slider(options=list(ticks), value=label, **_holding(state, label, common, options=ticks))
     elif kind.step:
         digits = max(0, *(len(f"{number:.10f}".rstrip("0").partition(".")[2]) for number in (kind.step, value)))
@@ -100,6 +101,7 @@ def _number(state: State, kind: Number, value: Any, landmarks: Mapping[str, floa
             "max_value": cast(round(high, 10)),
             "step": cast(kind.step),
         }
+        state.browser.sliders[common["key"]] = value
         st.slider(
             value=value, format="%d" if kind.integer else f"%.{digits}f", **span, **_holding(state, value, common)
         )

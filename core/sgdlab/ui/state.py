@@ -31,11 +31,11 @@ class State:
         self.pending: tuple[Hashable, Any] | None = None  # see work.py
         self.stopped = False  # whether the user has stopped the pending task
         self.next_turn: Callable[[], None] | None = None
+        self.draw_frame: Callable[[State, Any], dict[str, Any]] | None = None  # see live.py
         self.page = ""
         self.browser = Browser()
         self.theory_repeats = False  # whether Theory raised Repeats, and so should lower it again
         self.link: links.Pairs | None = None
-        self.touched = False
 
     def update(self, **values: Any) -> None:
         # A user's optimiser may give a name its own meaning, so a value goes with the declaration that it was for.
@@ -59,7 +59,7 @@ class State:
 
     def _settle(self) -> None:
         self.experiment = Experiment.settle(self.values, self.pins)[0]
-        self.pins, self.touched, self.ignored = self.experiment.pins, True, []
+        self.pins, self.ignored = self.experiment.pins, []
 
 
 def current() -> State:
@@ -72,7 +72,7 @@ def open_page(title: str, *groups: type[Group]) -> State:
     """Start a page: read the link if it is new, then make the link for the whole state, with the page's own groups."""
     state = current()
     if title != state.page:
-        state.page = title
+        state.page, state.draw_frame = title, None
         state.browser.new_page()
     arrived = state.browser.new_link()
     if state.link is None or (arrived and arrived != state.link):

@@ -15,8 +15,8 @@ from sgdlab.settings.sweep import SweepSettings
 _MARKUP = re.compile(r"[\\`*_{}\[\]<>#|~$&]|^[-+=]|(?<=^\d)[.)]")
 #: Markdown finds addresses, arrows and emoji codes even in escaped text; an invisible joiner breaks them up.
 _PATTERNS = re.compile(r"(:(?=\S)|www(?=\.)|@|-(?=[->\\])|[<>](?=[-=]))", re.IGNORECASE)
-_SETTINGS = {**SETTINGS, **LandscapeSettings.declared(), **SweepSettings.declared(), **LessonSettings.declared()}
-_LABELS = tuple(kind.label for kind in _SETTINGS.values() if " " in kind.label)
+DECLARED = {**SETTINGS, **LandscapeSettings.declared(), **SweepSettings.declared(), **LessonSettings.declared()}
+_LABELS = tuple(kind.label for kind in DECLARED.values() if " " in kind.label)
 _MENTION = re.compile(
     r"""(?<!\w)(?P<quote>['"])(?:(?:\\.|[^\\]){0,58}?(?P=quote)|.{56}\.\.\.) | “[^”]*”  # users' text, as it is quoted
     | `(?P<ticked>\w+)`
@@ -42,7 +42,7 @@ def labelled(message: str) -> str:
 
 def _by_label(found: re.Match[str]) -> str:
     name = found["ticked"] or found["aside"] or found["assigned"] or found["joined"]
-    if (kind := _SETTINGS.get(name)) is None:
+    if (kind := DECLARED.get(name)) is None:
         return found[0]
     if found["assigned"] and found.string.endswith(_LABELS, 0, found.end("assigned")):
         return found[0]  # the last word of a label, as in "Uneven features = 2"
@@ -105,6 +105,11 @@ def facts(items: Iterable[tuple[str, str, str]]) -> str:
         for name, value, meaning in items
     )
     return f'<dl class="lab-facts">{tiles}</dl>'
+
+
+def part(name: str, content: str) -> str:
+    """HTML that a drag replaces with each frame's part of this name."""
+    return f'<div data-part="{name}">{content}</div>'
 
 
 def sentences(texts: Iterable[str]) -> str:

@@ -30,7 +30,6 @@ _LIGHT_BYTES = 2**24  # or by which its estimate of memory may grow
 _TURN, _SLICE = 0.5, 0.05
 REDUCE_COMPARISON = "the epochs, seeds, pinned methods, n or d"
 PAGE_LOCK, QUEUE = PageLock(), JobQueue(LIMITS.heavy_jobs, CACHE)
-FLOOR = PAGE_LOCK
 
 
 class _Overrun(BaseException):

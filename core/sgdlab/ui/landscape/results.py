@@ -1,4 +1,4 @@
-"""What the Landscape page says around its player."""
+"""The Landscape page's player, and what the page says around it."""
 
 import csv
 import io
@@ -12,9 +12,9 @@ from sgdlab.present import report
 from sgdlab.present.charts.landscape import colour_of
 from sgdlab.present.charts.style import colour
 from sgdlab.settings.landscape import LandscapeSettings
-from sgdlab.ui import text
+from sgdlab.ui import chart, live, text
 from sgdlab.ui.controls import control, fold
-from sgdlab.ui.landscape.stage import Stage
+from sgdlab.ui.landscape.stage import Stage, stage_of
 from sgdlab.ui.state import State
 from sgdlab.wording import number
 
@@ -51,8 +51,43 @@ def trouble(stage: Stage) -> None:
         text.warn(report.troubles(stage.comparison) if stage.comparison else [])
 
 
-def outcomes(stage: Stage) -> None:
-    """Always fills one place on the page, so that the controls below never remount."""
+def player(state: State, settings: LandscapeSettings, stage: Stage) -> None:
+    """With the outcomes under it. It always fills two places on the page, so that the controls below never remount."""
+
+    def start_at(point: Any) -> None:
+        try:
+            x, y = point
+            state.update(**LandscapeSettings(start_x=x, start_y=y).changed())
+        except (TypeError, ValueError) as error:
+            state.ignored = [str(error)]
+
+    frame = _frame(state, settings, stage)
+    more = {"clickable": stage.surface is not None, "live": live.offer(state, _dragged)}
+    chart.mount("player", "player", frame | more, {"start": start_at})
+    st.html(text.part("outcomes", frame["parts"]["outcomes"]))
+
+
+def _dragged(state: State, worker: live.Worker) -> live.Frame:
+    settings = state.group(LandscapeSettings)
+    if (stage := stage_of(state, settings, worker)).error:
+        raise stage.error
+    return _frame(state, settings, stage)
+
+
+def _frame(state: State, settings: LandscapeSettings, stage: Stage) -> live.Frame:
+    stamp = state.experiment.stamp
+    if stage.surface:
+        written = (f"{name} = {settings.declared()[name].write(value)}" for name, value in settings.changed().items())
+        stamp = " | ".join(["SGD Lab", f"f = {stage.surface.formula}", *written, f"seed = {state.experiment.run.seed}"])
+    return {
+        "scene": stage.scene and stage.scene._asdict(),
+        "window": stage.surface and stage.surface.window,  # a slider that changes it is meant to move the axes
+        "stamp": stamp,
+        "parts": {"outcomes": _outcomes(stage)},
+    }
+
+
+def _outcomes(stage: Stage) -> str:
     if isinstance(race := stage.result, Race):
         header = ("Method", "What happened", "Last f", "Step γ", "Evaluations")
         rows = [
@@ -64,8 +99,8 @@ def outcomes(stage: Stage) -> None:
         wider = " Raise the half-width of the map to see further." * (race.settings.surface == "formula")
         says = [*(sentence + wider for sentence in _off_map(stage)), hint]
         table = text.table(header, rows, [colour_of(path.racer) for path in race])
-        st.html(f'<div class="lab-outcomes">{text.sentences(says)}{table}</div>')
-    elif comparison := stage.comparison:
+        return f'<div class="lab-outcomes">{text.sentences(says)}{table}</div>'
+    if comparison := stage.comparison:
         runs = report.rows(comparison)
         says = [
             *_off_map(stage),
@@ -76,9 +111,8 @@ def outcomes(stage: Stage) -> None:
         if comparison.experiment.run.repeats > 1:
             says.append("The first seed is drawn.")
         colours = list(map(colour, comparison.experiment.colours))
-        st.html(text.sentences(says) + text.table(report.header(comparison), map(report.cells, runs), colours))
-    else:
-        st.empty()
+        return text.sentences(says) + text.table(report.header(comparison), map(report.cells, runs), colours)
+    return ""
 
 
 def _steps(path: Path) -> str:

@@ -1,7 +1,8 @@
-"""What is on the Landscape page's stage: finding it, and handing it to the player."""
+"""What is on the Landscape page's stage."""
 
 import functools
-from typing import Any, NamedTuple
+from collections.abc import Hashable
+from typing import NamedTuple
 
 from sgdlab.errors import InputError, MissingFile
 from sgdlab.landscape import Projection, Race, Surface, Survey
@@ -13,10 +14,10 @@ from sgdlab.present.charts.landscape import Scene, empty_scene, projection_scene
 from sgdlab.present.charts.style import colour
 from sgdlab.settings.landscape import LandscapeSettings
 from sgdlab.studies.comparison import Comparison
-from sgdlab.ui import chart
 from sgdlab.ui.cache import CACHE
+from sgdlab.ui.live import IN_THE_QUEUE, Worker
 from sgdlab.ui.state import State
-from sgdlab.ui.work import REDUCE_COMPARISON, source_of, work_on
+from sgdlab.ui.work import REDUCE_COMPARISON
 
 
 class Stage(NamedTuple):
@@ -30,20 +31,22 @@ class Stage(NamedTuple):
     error: InputError | None = None
 
 
-def stage_of(state: State, settings: LandscapeSettings) -> Stage:
+def stage_of(state: State, settings: LandscapeSettings, worker: Worker = IN_THE_QUEUE) -> Stage:
     try:
-        return _plane(state, settings) if settings.surface == "problem" else _race(state, settings)
+        return (_plane if settings.surface == "problem" else _race)(state, settings, worker)
     except MissingFile:
         raise  # every page asks for it in the same way
     except InputError as error:
         return Stage(error=error)
 
 
-def _race(state: State, settings: LandscapeSettings) -> Stage:
+def _race(state: State, settings: LandscapeSettings, worker: Worker) -> Stage:
     seed, key = state.experiment.run.seed, (settings.surface, settings.formula, settings.reach)
     surface = CACHE(((*key, settings.condition, settings.rotation),), lambda: surface_of(settings), lambda _: 2**18)
     try:
-        task = work_on(state, (settings, seed), lambda: RaceTask(settings, surface, seed, CACHE), "the steps or starts")
+        task = worker.work_on(
+            state, (settings, seed), lambda: RaceTask(settings, surface, seed, CACHE), "the steps or starts"
+        )
     except InputError as error:
         return Stage(empty_scene(settings, surface), surface, error=error)
     race, survey = task.result()
@@ -52,18 +55,19 @@ def _race(state: State, settings: LandscapeSettings) -> Stage:
     return Stage(race_scene(race, survey.points if survey else ()), surface, race, survey)
 
 
-def _plane(state: State, settings: LandscapeSettings) -> Stage:
-    experiment, draw = state.experiment, functools.partial(_projected, state, settings)
-    task = work_on(
+def _plane(state: State, settings: LandscapeSettings, worker: Worker) -> Stage:
+    experiment, key = state.experiment, worker.source_of(state).key
+    draw = functools.partial(_projected, key, settings)
+    task = worker.work_on(
         state,
-        (experiment, source_of(state).key, settings),
+        (experiment, key, settings),
         lambda: PlaneTask(experiment, settings, draw, state.table, CACHE),
         REDUCE_COMPARISON,
     )
     return task.drawing if task.done else Stage()
 
 
-def _projected(state: State, settings: LandscapeSettings, comparison: Comparison) -> Stage:
+def _projected(source: tuple[Hashable, ...], settings: LandscapeSettings, comparison: Comparison) -> Stage:
     ran = [
         (colour(number), one.label, one.repeats.runs[0])
         for number, one in zip(comparison.experiment.colours, comparison.outcomes, strict=True)
@@ -71,8 +75,8 @@ def _projected(state: State, settings: LandscapeSettings, comparison: Comparison
     ]
     if not ran:
         raise InputError(comparison.outcomes[0].refusal)
-    experiment, problem = state.experiment, comparison.problem
-    key = (*source_of(state).key, ("plane", settings.across, settings.up))
+    experiment, problem = comparison.experiment, comparison.problem
+    key = (*source, ("plane", settings.across, settings.up))
     plane = CACHE(key, lambda: Plane(problem, settings.across, settings.up), lambda _: 24 * (problem.n + problem.d))
     colours, labels, runs = zip(*ran, strict=True)
     projection = onto(plane, runs, labels)
@@ -84,19 +88,3 @@ def _projected(state: State, settings: LandscapeSettings, comparison: Comparison
         lambda _: 2**20,
     )
     return Stage(scene, result=projection, comparison=comparison)
-
-
-def player(state: State, settings: LandscapeSettings, stage: Stage) -> None:
-    def start_at(point: Any) -> None:
-        try:
-            x, y = point
-            state.update(**LandscapeSettings(start_x=x, start_y=y).changed())
-        except (TypeError, ValueError) as error:
-            state.ignored = [str(error)]
-
-    stamp = state.experiment.stamp
-    if stage.surface:
-        written = (f"{name} = {settings.declared()[name].write(value)}" for name, value in settings.changed().items())
-        stamp = " | ".join(["SGD Lab", f"f = {stage.surface.formula}", *written, f"seed = {state.experiment.run.seed}"])
-    data = {"scene": stage.scene and stage.scene._asdict(), "stamp": stamp, "clickable": stage.surface is not None}
-    chart.mount("player", "player", data, {"start": start_at})

@@ -1,27 +1,56 @@
-"""What the Playground says under its charts."""
+"""The Playground's charts, and what it says under them."""
 
 import streamlit as st
 
 from sgdlab.present import report
+from sgdlab.present.charts.curves import comparison_figures
 from sgdlab.present.charts.style import colour
 from sgdlab.present.formula import formula, objective
-from sgdlab.studies.comparison import Comparison, Outcome
+from sgdlab.studies.comparison import Comparison, ComparisonTask, Outcome
 from sgdlab.studies.repeats import distinct_seeds
-from sgdlab.ui import text
+from sgdlab.ui import chart, live, text
+from sgdlab.ui.cache import CACHE
+from sgdlab.ui.playground import tuning
 from sgdlab.ui.state import State
-from sgdlab.ui.work import unfinished
+from sgdlab.ui.work import REDUCE_COMPARISON, unfinished
 
 
-def summary(state: State, comparison: Comparison) -> None:
+def results(state: State, comparison: Comparison | None) -> None:
+    """With no comparison yet, the last charts stay, dimmed."""
+    frame = _frame(state, comparison) if comparison else {"figures": None}
+    chart.mount("charts", "curves", frame | {"height": 400, "live": live.offer(state, _dragged)})
+    if comparison:
+        text.warn(report.troubles(comparison))
+        st.html(text.part("summary", frame["parts"]["summary"]))
+        tuning.results(state)
+        _theorems(comparison)
+        _details(comparison, frame["parts"]["constants"])
+
+
+def _dragged(state: State, worker: live.Worker) -> live.Frame:
+    key = (state.experiment, worker.source_of(state).key)
+    task = worker.work_on(state, key, lambda: ComparisonTask(state.experiment, state.table, CACHE), REDUCE_COMPARISON)
+    return _frame(state, task.result())
+
+
+def _frame(state: State, comparison: Comparison) -> live.Frame:
+    constants = text.facts(report.constants(comparison.problem, comparison.plan))
+    return {
+        "figures": comparison_figures(comparison),
+        "stamp": f"Unfinished | {state.experiment.stamp}" if state.pending else state.experiment.stamp,
+        "parts": {"summary": _summary(state, comparison), "constants": constants},
+    }
+
+
+def _summary(state: State, comparison: Comparison) -> str:
     rows = report.rows(comparison)
     says = [unfinished(state)] if state.pending else report.findings(comparison, rows)
-    text.warn(report.troubles(comparison))
     colours = list(map(colour, comparison.experiment.colours))
     cells = [
         _without_figures(report.cells(row), outcome, state.stopped) if outcome.unfinished else report.cells(row)
         for row, outcome in zip(rows, comparison.outcomes, strict=True)
     ]
-    st.html(text.sentences(says) + text.table(report.header(comparison), cells, colours))
+    return text.sentences(says) + text.table(report.header(comparison), cells, colours)
 
 
 def _without_figures(cells: list[str], outcome: Outcome, stopped: bool) -> list[str]:
@@ -31,7 +60,7 @@ def _without_figures(cells: list[str], outcome: Outcome, stopped: bool) -> list[
     return [cells[0], *["–"] * (len(cells) - 2), status]
 
 
-def theorems(comparison: Comparison) -> None:
+def _theorems(comparison: Comparison) -> None:
     """Each bound with today's numbers, or the condition that it fails."""
     if not comparison.view.theory:
         st.empty()
@@ -49,10 +78,10 @@ def theorems(comparison: Comparison) -> None:
         parts.append(f"**No exact expectation.** {text.plain(comparison.expectation)}")
     if experiment.run.repeats == 1 < distinct_seeds(experiment.method, experiment.run.replace(repeats=2)):
         parts.append("The theorems are about the mean over seeds, so a single run may cross them: raise **Repeats**.")
-    st.markdown("### Theory for the current method\n\n" + "\n\n".join(parts), anchors=False)
+    st.container(key="theorems").markdown("### Theory for the current method\n\n" + "\n\n".join(parts), anchors=False)
 
 
-def details(comparison: Comparison) -> None:
+def _details(comparison: Comparison, facts: str) -> None:
     rule, constants = st.columns(2, gap="medium")
     current, problem = comparison.outcomes[0].repeats, comparison.problem
     lines = [objective(problem), *(formula(current.plan) if current else [])]
@@ -61,6 +90,4 @@ def details(comparison: Comparison) -> None:
         for part in (lines[:-1], lines[-1:]):  # apart, so that a slider has only its numbers typeset again
             st.markdown("\n\n".join(rf"$\displaystyle {line}$" for line in part))
     credit = text.small_print(problem.data.credit)
-    constants.html(
-        "<h3>Constants of the problem</h3>" + text.facts(report.constants(problem, comparison.plan)) + credit
-    )
+    constants.html("<h3>Constants of the problem</h3>" + text.part("constants", facts) + credit)

@@ -1,7 +1,9 @@
 // A row of charts under one legend: the component behind ui/chart.py.
 import { Legend } from "./legend.js";
+import { Follower } from "./live.js";
 import { element } from "./page.js";
 import { draw, remove, saveButtons, themeOf, words } from "./plot.js";
+import { sketch } from "./sketch.js";
 
 export class Charts {
   legend = new Legend(() => this.draw());
@@ -68,13 +70,39 @@ export function viewOf(parentElement, make) {
   return [parentElement.labView, () => setTimeout(() => parentElement.isConnected || close())];
 }
 
-export default function ({ parentElement, data, setTriggerValue }) {
-  const [charts, close] = viewOf(parentElement, () => new Charts());
-  charts.node.classList.toggle("lab-stale", !data.figures);
-  if (data.figures) {
-    charts.stamp = data.stamp;
-    charts.onClick = data.clickable ? (point) => setTriggerValue("click", point) : null;
-    charts.show(data.figures, data.height);
+/** The charts of a page, which follow its sliders if it offers that. */
+class LiveCharts {
+  charts = new Charts();
+  node = this.charts.node;
+  follower = new Follower(this);
+
+  show({ figures, stamp, height }) {
+    this.node.classList.toggle("lab-stale", !figures);
+    if (!figures) return;
+    this.charts.stamp = stamp;
+    // After a drag the page sends the last frame again.
+    const drawn = JSON.stringify([figures, height, themeOf(this.node)]);
+    if (drawn !== this.drawn) this.charts.show(figures, height);
+    this.drawn = drawn;
   }
+
+  sketch({ figures }) {
+    const { legend, plots, theme } = this.charts;
+    if (figures?.length !== plots.length) return;
+    this.drawn = null;
+    legend.update(figures);
+    plots.forEach((plot, place) => sketch(plot, legend.filter(figures[place]), theme));
+  }
+
+  remove() {
+    this.follower.remove();
+    this.charts.remove();
+  }
+}
+
+export default function ({ parentElement, data, setTriggerValue }) {
+  const [view, close] = viewOf(parentElement, () => new LiveCharts());
+  view.charts.onClick = data.clickable ? (point) => setTriggerValue("click", point) : null;
+  view.follower.update(data);
   return close;
 }

@@ -2,15 +2,16 @@
 // Plotly draws the map and the curve once; what moves is drawn on a sheet of SVG above each.
 import { viewOf } from "./charts.js";
 import { Legend } from "./legend.js";
+import { Follower } from "./live.js";
 import { element, Plotly } from "./page.js";
-import { draw, remove, saveButtons, themeOf, unpack } from "./plot.js";
+import { areaOf, draw, numbers, remove, saveButtons, themeOf, toPixels } from "./plot.js";
+import { canSketch, sketch } from "./sketch.js";
 
 const LONGEST_PLAY = 10_000; // milliseconds
 const DOUBLE_CLICK = 300;
 const COMET = 40; // points
 const TOUCHES = ["touchstart", "touchmove", "touchend"];
 
-const numbers = (array) => (array.bdata ? unpack(array) : array);
 const isDark = (node) => Number(getComputedStyle(node).color.match(/[\d.]+/g)[1]) > 128; // its text is light
 
 function svg(tag, attributes = {}) {
@@ -55,39 +56,43 @@ class Panel {
     return draw(this.plot, figure, theme);
   }
 
-  async show(figure, theme) {
-    this.figure = figure;
-    const shaded = (trace) => (isDark(this.node) ? { ...trace, ...trace.meta?.dark } : trace);
+  inTheme(figure, theme) {
+    const dark = isDark(this.node);
+    const shaded = (trace) => (dark ? { ...trace, ...trace.meta?.dark } : trace);
     const outline = { width: 1.8, color: theme.text };
     const inked = (trace) => (trace.meta?.mark ? { ...trace, marker: { ...trace.marker, line: outline } } : trace);
+    return { ...figure, data: figure.data.map(shaded).map(inked) };
+  }
+
+  /** Where no sketch will do, as in 3-D, Plotly redraws, with the paths of `before` faint. */
+  sketch(figure, before, theme, reframed) {
+    if (!reframed && canSketch(this.plot, figure)) return sketch(this.plot, this.inTheme(figure, theme), theme);
+    const paths = before.data.filter(({ type, mode }) => type === "scatter3d" && mode === "lines");
+    const faint = paths.map((path) => ({ ...path, opacity: 0.18, meta: { still: true } }));
+    return this.show({ ...figure, data: [...figure.data, ...faint] }, theme);
+  }
+
+  async show(figure, theme) {
+    this.figure = figure;
     this.lines = figure.data.flatMap((trace, index) => {
       if (!trace.line || !trace.legendgroup || trace.meta?.still || trace.meta === "ink" || trace.visible === false) return [];
       const [x, y, z] = [trace.x, trace.y, trace.z ?? []].map(numbers);
       return [{ index, trace, x, y, z, times: trace.customdata ? numbers(trace.customdata) : x }];
     });
     this.area = null;
-    await this.draw({ ...figure, data: figure.data.map(shaded).map(inked) }, theme);
+    await this.draw(this.inTheme(figure, theme), theme);
     this.plot.removeAllListeners("plotly_afterplot");
     if (!figure.layout.scene) this.plot.on("plotly_afterplot", () => (this.measure(), this.player.paint()));
     this.measure();
   }
 
-  /** Lay the sheet over the rectangle that Plotly drags on, which is the plotting area. */
+  /** Lay the sheet over the plotting area. */
   measure() {
-    const box = this.plot.querySelector(".nsewdrag")?.getBoundingClientRect();
-    const outer = this.node.getBoundingClientRect();
-    const { xaxis, yaxis, scene } = this.plot.layout;
-    this.area = box && !scene && xaxis?.range && yaxis?.range ? { width: box.width, height: box.height, xaxis, yaxis } : null;
+    this.area = areaOf(this.plot);
     this.sheet.replaceChildren();
     if (!this.area) return;
-    const [left, top] = [box.left - outer.left, box.top - outer.top];
-    this.sheet.style.cssText = `left:${left}px;top:${top}px;width:${box.width}px;height:${box.height}px`;
-  }
-
-  toPixels([x, y]) {
-    const share = ({ type, range: [low, high] }, value) => ((type === "log" ? Math.log10(value) : value) - low) / (high - low);
-    const { width, height, xaxis, yaxis } = this.area;
-    return [width * share(xaxis, x), height * (1 - share(yaxis, y))];
+    const { left, top, width, height } = this.area;
+    this.sheet.style.cssText = `left:${left}px;top:${top}px;width:${width}px;height:${height}px`;
   }
 
   /** The point under the pointer, to as many decimals as a pixel is worth; null outside the plotting area. */
@@ -105,14 +110,14 @@ class Panel {
     if (!this.area) return;
     const [under, heads] = [[], []];
     if (cursor) {
-      const [x] = this.toPixels([time, 1]);
+      const [x] = toPixels(this.area, [time, 1]);
       under.push(svg("line", { class: "lab-cursor", x1: x, x2: x, y1: 0, y2: this.area.height }));
     }
     for (const line of this.lines.filter(({ times }) => times[0] <= time)) {
       const { color, width } = line.trace.line;
       const opacity = line.trace.opacity ?? 1;
       // A noisy path, drawn faintly, keeps only a comet's tail.
-      const pixels = upTo(line, time).slice(trails ? (opacity < 1 ? -COMET : 0) : -1).map((point) => this.toPixels(point));
+      const pixels = upTo(line, time).slice(trails ? (opacity < 1 ? -COMET : 0) : -1).map((point) => toPixels(this.area, point));
       const [cx, cy] = pixels.at(-1);
       if (trails) under.push(svg("polyline", { points: pixels.join(" "), stroke: color, "stroke-width": width + 0.5 }));
       if (Number.isFinite(cx + cy)) heads.push(svg("circle", { cx, cy, r: opacity < 1 ? 4.5 : 6, fill: color }));
@@ -151,6 +156,7 @@ class Player {
   time = 1;
   following = false; // whether the paths stop at `time`; at rest they are drawn whole
   drawing = Promise.resolve();
+  follower = new Follower(this);
 
   constructor() {
     this.pause();
@@ -178,7 +184,21 @@ class Player {
     if (point && !second) window.addEventListener("pointerup", release, { once: true, capture: true, signal });
   }
 
-  show(scene) {
+  sketch({ scene, window }) {
+    if (!scene || !this.scene) return;
+    this.shown = null;
+    this.legend.update([scene.curve]);
+    const before = this.legend.filter(this.scene.map);
+    this.map.sketch(this.legend.filter(scene.map), before, this.theme, String(window) !== String(this.window));
+    this.curve.sketch(this.legend.filter(scene.curve), this.scene.curve, this.theme);
+    this.window = window;
+  }
+
+  show({ scene, stamp, window }) {
+    this.node.classList.toggle("lab-stale", !scene);
+    this.node.hidden = !scene && !this.scene;
+    Object.assign(this, { stamp, window });
+    if (!scene) return;
     const theme = themeOf(this.node);
     const text = JSON.stringify([scene, theme]);
     if (text === this.shown) return;
@@ -282,6 +302,7 @@ class Player {
 
   remove() {
     this.pause();
+    this.follower.remove();
     [this.map, this.curve, this.step].forEach(({ plot }) => remove(plot));
     this.node.remove();
   }
@@ -289,11 +310,8 @@ class Player {
 
 export default function ({ parentElement, data, setTriggerValue }) {
   const [player, close] = viewOf(parentElement, () => new Player());
-  player.node.classList.toggle("lab-stale", !data.scene);
-  player.node.hidden = !data.scene && !player.scene;
   player.node.classList.toggle("lab-clickable", data.clickable);
   player.onStart = data.clickable ? (point) => setTriggerValue("start", point) : null;
-  player.stamp = data.stamp;
-  if (data.scene) player.show(data.scene);
+  player.follower.update(data);
   return close;
 }

@@ -9,6 +9,22 @@ export function unpack({ dtype, bdata }) {
   return new ARRAYS[dtype](Uint8Array.from(atob(bdata), (letter) => letter.charCodeAt(0)).buffer);
 }
 
+export const numbers = (array) => (array.bdata === undefined ? array : unpack(array));
+
+/** The plotting area, which is the rectangle that Plotly drags on, with its axes. Null if there is none. */
+export function areaOf(plot) {
+  const box = plot.querySelector(".nsewdrag")?.getBoundingClientRect();
+  const { xaxis, yaxis, scene } = plot.layout ?? {};
+  if (!box || scene || !xaxis?.range || !yaxis?.range || xaxis.visible === false) return null;
+  const { left, top } = plot.getBoundingClientRect();
+  return { left: box.left - left, top: box.top - top, width: box.width, height: box.height, xaxis, yaxis };
+}
+
+export function toPixels({ width, height, xaxis, yaxis }, [x, y]) {
+  const share = ({ type, range: [low, high] }, value) => ((type === "log" ? Math.log10(value) : value) - low) / (high - low);
+  return [width * share(xaxis, x), height * (1 - share(yaxis, y))];
+}
+
 export function themeOf(node) {
   const style = getComputedStyle(node);
   const read = (name) => style.getPropertyValue(`--st-${name}`).trim();
@@ -67,6 +83,7 @@ function titlesAsText(node, layout) {
 
 /** A label in Plotly's markup, as text with subscripts. */
 export function words(label) {
+  if (!/[<&]/.test(label)) return [label];
   const parts = [...new DOMParser().parseFromString(label, "text/html").body.childNodes];
   return parts.map((part) => (part.nodeName === "SUB" ? element("sub", {}, part.textContent) : part.textContent));
 }
@@ -82,6 +99,8 @@ export function draw(node, figure, theme = themeOf(node)) {
     node.size = { width: node.clientWidth, height: node.clientHeight };
     node.resizes.observe(node);
   }
+  node.sketch?.remove();
+  node.figure = figure;
   const { data, layout } = themed(figure, theme);
   // Between frames of a scrubber the axes are held, so only the lines need moving.
   const frame = JSON.stringify([layout, data.map(({ x, y, ...look }) => look)]);
