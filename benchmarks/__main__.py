@@ -4,7 +4,7 @@ import functools
 import itertools
 import sys
 
-from benchmarks import catalogue, classroom, lessons, loading, optimizers, pages, solvers, sweeps
+from benchmarks import catalogue, classroom, grading, lessons, loading, optimizers, pages, solvers, sweeps
 
 #: Each takes about a minute at most.
 PARTS = {
@@ -22,6 +22,7 @@ PARTS = {
     "pages": pages.every_page,
     "methods": pages.every_method,
     "lessons": lessons.measure,
+    "grading": grading.measure,
     **{f"classroom-{name}": functools.partial(classroom.measure, [name]) for name in classroom.USUAL},
 }
 

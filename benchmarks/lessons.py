@@ -34,7 +34,7 @@ def _walk(browser: Any, url: str) -> dict[str, float]:
     page.goto(url)
     serving.settle(page, 2)
     button, seconds = page.get_by_role("link", name="Lessons"), {}
-    for lesson in library().lessons.values():
+    for lesson in (one for one in library().lessons.values() if not one.questions):
         for number, part in enumerate(lesson.parts, 1):
             start = time.perf_counter()
             button.evaluate(_CLICK)

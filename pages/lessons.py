@@ -2,12 +2,12 @@
 
 import streamlit as st
 
-from sgdlab.lessons import library
+from sgdlab.lessons import LessonPart, library
 from sgdlab.settings.lessons import LessonSettings
 from sgdlab.ui import text
-from sgdlab.ui.lessons import experiment
-from sgdlab.ui.lessons.navigation import contents, heading, locate, start_at_top, step_button
-from sgdlab.ui.state import go_to, open_page
+from sgdlab.ui.lessons import experiment, homework
+from sgdlab.ui.lessons.navigation import contents, heading, locate, question, start_at_top, step_button
+from sgdlab.ui.state import open_page
 
 state = open_page("Lessons", LessonSettings)
 lessons = library()
@@ -23,26 +23,17 @@ with st.container(key="lessons-page"):
     text.warn(here.ignored, "**Ignored:**")
     start_at_top(here)
     heading(state, here, lessons)
-    experiment.question(here.part)
-    with st.container(horizontal=True, vertical_alignment="bottom", key="lessons-choices"):
-        pick = experiment.prediction(state, here)
-        mark = st.container(key="lessons-mark")
-        experiment.second_control(state, here)
-
-    task = experiment.run(state, here)
-    revealed = pick is not None or experiment.asked_to_see(here)
-    mark.markdown(experiment.marked(here.part, task.frame, pick))
-    experiment.charts(state, here, task, revealed)
-
-    if revealed:
-        verdicts, why = st.columns([5, 6], gap="large")
-        with verdicts:
-            experiment.verdicts(here, task.frame)
-        with why.container(key="lessons-why"):
-            st.markdown(f"## Why\n\n{here.part.explanation}", anchors=False)
+    if here.lesson.questions:
+        homework.bar(here.lesson)
+    question(here)
+    if teaching := isinstance(here.part, LessonPart):
+        experiment.show(state, here)
     else:
-        experiment.offer_verdict(state, here)
-    with st.container(horizontal=True, horizontal_alignment="distribute", key="lessons-end"):
-        if st.button("Open in the Playground", key="lessons-open", help="Replaces the Playground's settings and pins."):
-            go_to("playground", lambda state: state.load(here.part.experiment(here.position)))
-        step_button(state, here, lessons, 1, "Next: {title}", key="lessons-onward", type="primary")
+        homework.sheet(state, here)
+    with st.container(horizontal=True, horizontal_alignment="distribute" if teaching else "right", key="lessons-end"):
+        if teaching:
+            experiment.offer_playground(here)
+        if here.lesson.questions and here.number == len(here.lesson.parts):
+            st.markdown("That was the last part. **Download submission**, above, saves the file to hand in.")
+        else:
+            step_button(state, here, lessons, 1, "Next: {title}", key="lessons-onward", type="primary")

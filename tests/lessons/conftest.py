@@ -21,3 +21,9 @@ def folder(tmp_path, monkeypatch):
     """A teacher's folder, empty at first."""
     monkeypatch.setenv("SGDLAB_LESSONS", str(tmp_path))
     return tmp_path
+
+
+@pytest.fixture(scope="session")
+def homework_text():
+    """The homework that the manual shows: a challenge, a number, a choice and a written answer."""
+    return examples("docs/homework.md", "toml")[0]

@@ -9,7 +9,7 @@ from sgdlab.present.lessons import frame_of
 from sgdlab.settings.migrations import VERSION
 from sgdlab.studies.comparison import compare
 
-LESSONS = library().lessons
+LESSONS = {name: lesson for name, lesson in library().lessons.items() if not lesson.questions}
 #: For each part: the right prediction at the start, other controls, and the right prediction there.
 TURNS = {
     ("gradient", 1): ("Yes", (0, "logistic"), "No"),
@@ -45,9 +45,9 @@ def verdicts_at(part, position):
     return frame_of(part, compare(part.experiment(position), threads=1)).verdicts
 
 
-def test_all_fourteen_load_and_each_can_be_overturned():
+def test_all_load_and_each_can_be_overturned():
     assert library().faults == []
-    assert len(LESSONS) == 14 and {name for name, _ in TURNS} == set(LESSONS)
+    assert {name for name, _ in TURNS} == set(LESSONS)
 
 
 @pytest.mark.parametrize(("name", "number"), TURNS)

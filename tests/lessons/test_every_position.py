@@ -12,7 +12,8 @@ from sgdlab.settings.run import METRICS
 from sgdlab.ui.lessons.task import LessonTask
 from sgdlab.wording import number
 
-PARTS = {(name, n): part for name, lesson in library().lessons.items() for n, part in enumerate(lesson.parts, 1)}
+LESSONS = {name: lesson for name, lesson in library().lessons.items() if not lesson.questions}
+PARTS = {(name, n): part for name, lesson in LESSONS.items() for n, part in enumerate(lesson.parts, 1)}
 
 
 def chart(frame, metric):

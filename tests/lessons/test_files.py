@@ -12,11 +12,11 @@ from hypothesis import strategies as some
 from benchmarks.serving import ROOT
 from sgdlab.errors import InputError
 from sgdlab.lessons import library, read_lesson
-from sgdlab.lessons.lesson import KINDS
+from sgdlab.lessons.claim import KINDS
 from sgdlab.studies.comparison import compare
 from sgdlab.ui.lessons.task import LessonTask
 
-BUILT_IN = len(library().lessons)
+BUILT_IN = set(library().lessons)
 
 
 def test_the_example_in_the_manual_runs_and_can_be_overturned(example):
@@ -28,18 +28,18 @@ def test_the_example_in_the_manual_runs_and_can_be_overturned(example):
 
 
 def test_the_manual_lists_every_lesson_and_kind():
-    manual = (ROOT / "docs" / "lessons.md").read_text("utf-8")
+    manual = "".join((ROOT / "docs" / page).read_text("utf-8") for page in ("lessons.md", "homework.md"))
     assert [name for name in (*library().lessons, *KINDS) if f"| `{name}` |" not in manual] == []
 
 
 def test_new_edited_and_removed_files_show_at_once(folder, example):
     file = folder / "01-cosine.toml"
     file.write_text(example, "utf-8")
-    assert list(library().lessons)[BUILT_IN:] == ["cosine"]
+    assert set(library().lessons) - BUILT_IN == {"cosine"}
     file.write_text(example.replace("Cosine steps", "Fading steps"), "utf-8")
     assert library().lessons["cosine"].title == "Fading steps"
     file.unlink()
-    assert len(library().lessons) == BUILT_IN
+    assert set(library().lessons) == BUILT_IN
 
 
 def test_a_lesson_joins_its_chapter_and_replaces_its_namesake(folder, example):
@@ -92,7 +92,7 @@ def test_a_faulty_file_is_named_and_breaks_nothing_else(folder, example, old, ne
     (folder / "good.toml").write_text(example, "utf-8")
     lessons, (fault,) = library()
     assert fault.startswith("bad.toml: ") and message in fault and str(folder) not in fault
-    assert list(lessons)[BUILT_IN:] == ["good"]
+    assert set(lessons) - BUILT_IN == {"good"}
 
 
 def second_control(text):
@@ -165,7 +165,7 @@ def test_the_number_of_files_is_limited(folder, example):
     for number in range(101):
         (folder / f"lesson{number}.toml").write_text(example, "utf-8")
     lessons, (fault,) = library()
-    assert len(lessons) == BUILT_IN + 100 and "first 100" in fault
+    assert len(lessons) == len(BUILT_IN) + 100 and "first 100" in fault
 
 
 VALUES = [

@@ -8,7 +8,7 @@ from hypothesis import strategies as some
 
 import sgdlab
 from sgdlab.lessons import Claim, Verdict, judge, read_lesson, right_choices
-from sgdlab.lessons.lesson import KINDS
+from sgdlab.lessons.claim import KINDS
 from sgdlab.settings import Experiment, Method, Pin
 from sgdlab.studies.comparison import compare
 from sgdlab.wording import number

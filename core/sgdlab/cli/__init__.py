@@ -10,10 +10,10 @@ import os
 import sys
 from collections.abc import Sequence
 
-from sgdlab.cli import dashboard, output, own_methods, run, sweep, tune
+from sgdlab.cli import dashboard, grade, lessons, output, own_methods, run, sweep, tune
 from sgdlab.errors import InputError
 
-_COMMANDS = (run, sweep, tune)
+_COMMANDS = (run, sweep, tune, grade, lessons)
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -32,7 +32,7 @@ def main(argv: Sequence[str] | None = None) -> int:
                 args = _parser().parse_args(arguments)
             finally:
                 output.write()  # the help, if it was asked for
-            args.execute(args)
+            return args.execute(args) or 0
     except InputError as error:
         output.warn(str(error))
         return 2

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from sgdlab.lessons.lesson import LessonPart
+from sgdlab.lessons.family import ExperimentFamily
 from sgdlab.settings import Method
 
 _ESCAPES = {"\b": "b", "\x1b": "e", "\f": "f", "\n": "n", "\r": "r", "\t": "t"}
@@ -20,7 +20,7 @@ def slips_of_text(source: str, table: dict[str, Any]) -> Iterator[str]:
             yield f"{command} is in double quotes, where it shows as “{word[1:]}”: put that text in single quotes."
 
 
-def slips_of_controls(part: LessonPart) -> Iterator[str]:
+def slips_of_controls(part: ExperimentFamily) -> Iterator[str]:
     if len(part.controls) == 1:
         return
     first, second = part.controls

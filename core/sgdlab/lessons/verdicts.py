@@ -1,6 +1,6 @@
 """Testing a claim against the curves that are drawn: over several seeds, their median or mean.
 
-Each kind of claim is a function here, named as in `lesson.KINDS`.
+Each kind of claim is a function here, named as in `claim.KINDS`.
 """
 
 import math
@@ -9,19 +9,18 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sgdlab.arrays import Floats
-from sgdlab.engine.run import cost_to_stay
 from sgdlab.errors import InputError
-from sgdlab.lessons.lesson import Claim, LessonPart
+from sgdlab.lessons.claim import Claim
+from sgdlab.lessons.curve import ROUNDING, Curve, curve_of, ratio_of, runs_of
+from sgdlab.lessons.homework.question import Question
+from sgdlab.lessons.lesson import LessonPart
 from sgdlab.problems.metrics import floor
 from sgdlab.settings.run import METRICS
 from sgdlab.studies.comparison import Comparison
-from sgdlab.studies.repeats import Repeats, spread
 from sgdlab.wording import number
 
 TIE = 1.01  # values this close are level
 SLOPE_TOLERANCE = 0.25
-_ROUNDING = 100  # so are any within this factor of a metric's rounding floor
 _GRADIENT_POINTS = 20
 _STEEPEST_POWER = -5  # a steeper tail is an exponential, whose slope tells only where it was cut off
 
@@ -31,30 +30,8 @@ class Verdict(NamedTuple):
     evidence: str
 
 
-class _Curve(NamedTuple):
-    """One method's line on one chart."""
-
-    runs: Repeats
-    values: Floats
-    finals: Floats  # of each seed
-    end: float  # infinite if the line diverged
-    rounding: float  # values below this cannot be told apart
-
-    def ratio_to(self, other: _Curve) -> float:
-        """Of their ends. Two at rounding error are a tie."""
-        return 1.0 if max(self.end, other.end) <= self.rounding else _ratio(self.end, other.end)
-
-    def epochs_to(self, target: float) -> float:
-        return cost_to_stay(self.runs.epochs, self.values, target) if self.end < math.inf else math.inf
-
-    def logs_at(self, epochs: Floats) -> Floats:
-        """Between checkpoints, as a logarithmic chart draws it."""
-        logs = np.log(self.values.clip(max(self.rounding, 1e-300), 1e300))
-        return np.interp(epochs, self.runs.epochs, logs, right=math.log(1e300) if self.end == math.inf else None)
-
-
 def judge(claim: Claim, comparison: Comparison) -> Verdict:
-    """The comparison's methods must bear the claim's names: see `LessonPart.named`."""
+    """The comparison's methods must bear the claim's names: see `ExperimentFamily.named`."""
     try:
         holds, evidence = globals()[claim.kind](claim, comparison)
     except InputError as error:
@@ -66,7 +43,7 @@ def judge(claim: Claim, comparison: Comparison) -> Verdict:
     return Verdict(None if holds is None else bool(holds), evidence)
 
 
-def right_choices(part: LessonPart, verdicts: Sequence[Verdict]) -> list[str]:
+def right_choices(part: LessonPart | Question, verdicts: Sequence[Verdict]) -> list[str]:
     """The predictions that the verdicts bear out; none if a claim that decides it could not be tested."""
     deciding = [
         (claim.choice, verdict.holds) for claim, verdict in zip(part.claims, verdicts, strict=True) if claim.choice
@@ -78,25 +55,25 @@ def right_choices(part: LessonPart, verdicts: Sequence[Verdict]) -> list[str]:
 
 
 def lower(claim: Claim, comparison: Comparison) -> Verdict:
-    own, other = (_curve(comparison, name, claim.metric) for name in (claim.method, claim.other))
+    own, other = (curve_of(comparison, name, claim.metric) for name in (claim.method, claim.other))
     ratio = own.ratio_to(other)
     lead = _contest(claim, ratio, "ended lower than", "ended level with", "ended higher than")
     return Verdict(_wins(claim, ratio), f"{lead}: {_ends(own, other)}.{_seed_by_seed(own, other, ratio)}")
 
 
 def level(claim: Claim, comparison: Comparison) -> Verdict:
-    own, other = (_curve(comparison, name, claim.metric) for name in (claim.method, claim.other))
+    own, other = (curve_of(comparison, name, claim.metric) for name in (claim.method, claim.other))
     near = math.isfinite(own.end) and 1 / claim.factor <= own.ratio_to(other) <= claim.factor
     lead = f"“{claim.method}” {'ended' if near else 'did not end'} within {_margin(claim.factor)} of “{claim.other}”"
     return Verdict(near, f"{lead}: {_ends(own, other)}.")
 
 
 def sooner(claim: Claim, comparison: Comparison) -> Verdict:
-    own, other = (_curve(comparison, name, "gap").epochs_to(claim.target) for name in (claim.method, claim.other))
+    own, other = (curve_of(comparison, name, "gap").epochs_to(claim.target) for name in (claim.method, claim.other))
     goal, budget = f"a gap of {number(claim.target)}", comparison.experiment.run.epochs
     if own == other == math.inf:
         return Verdict(None, f"Neither settled below {goal} within the budget.")
-    ratio = _ratio(own, other)
+    ratio = ratio_of(own, other)
     lead = _contest(claim, ratio, *(f"settled below {goal} {when}" for when in ("before", "together with", "after")))
     first, second = (number(cost) if cost < math.inf else f"over {budget:,g}" for cost in (own, other))
     evidence = f"{lead}: {first} epochs against {second}."
@@ -107,7 +84,7 @@ def sooner(claim: Claim, comparison: Comparison) -> Verdict:
 
 def overtakes(claim: Claim, comparison: Comparison) -> Verdict:
     """The crossover is the first checkpoint from which the method is never behind again."""
-    own, other = (_curve(comparison, name, claim.metric) for name in (claim.method, claim.other))
+    own, other = (curve_of(comparison, name, claim.metric) for name in (claim.method, claim.other))
     grid = np.union1d(own.runs.epochs, other.runs.epochs)
     behind = own.logs_at(grid) - other.logs_at(grid) > math.log(TIE)
     failure = f"“{claim.method}” did not overtake “{claim.other}”"
@@ -120,13 +97,13 @@ def overtakes(claim: Claim, comparison: Comparison) -> Verdict:
 
 
 def reaches(claim: Claim, comparison: Comparison) -> Verdict:
-    end = _curve(comparison, claim.method, claim.metric).end
+    end = curve_of(comparison, claim.method, claim.metric).end
     side = "at or below" if end <= claim.target else "above"
     return Verdict(end <= claim.target, f"“{claim.method}” ended at {number(end)}, {side} {number(claim.target)}.")
 
 
 def descends(claim: Claim, comparison: Comparison) -> Verdict:
-    curve = _curve(comparison, claim.method, claim.metric)
+    curve = curve_of(comparison, claim.method, claim.metric)
     values = np.maximum(curve.values, curve.rounding)
     if len(rises := np.flatnonzero(values[1:] > values[:-1] * (1 + 1e-9))):
         return Verdict(False, f"“{claim.method}” first rose at epoch {number(curve.runs.epochs[rises[0] + 1])}.")
@@ -137,7 +114,7 @@ def descends(claim: Claim, comparison: Comparison) -> Verdict:
 
 def plateau(claim: Claim, comparison: Comparison) -> Verdict:
     """Whether the metric comes within `factor` of its lowest value in the first half of the budget."""
-    curve, gaps = (_curve(comparison, claim.method, metric) for metric in (claim.metric, "gap"))
+    curve, gaps = (curve_of(comparison, claim.method, metric) for metric in (claim.metric, "gap"))
     at = int((curve.values <= max(claim.factor * curve.values.min(), curve.rounding)).argmax())
     epoch, budget = curve.runs.epochs[at], comparison.experiment.run.epochs
     own, gap = (_change(one.ratio_to(one._replace(end=one.values[at]))) for one in (curve, gaps))
@@ -148,7 +125,7 @@ def plateau(claim: Claim, comparison: Comparison) -> Verdict:
 
 
 def slope(claim: Claim, comparison: Comparison) -> Verdict:
-    curve, view = _curve(comparison, claim.method, claim.metric), comparison.view
+    curve, view = curve_of(comparison, claim.method, claim.metric), comparison.view
     if curve.end <= curve.rounding:
         return Verdict(False, f"“{claim.method}” fell all the way to rounding error, so it has no tail to fit.")
     fitted = curve.runs.slope(claim.metric, view.summary, view.x_axis) if curve.end < math.inf else math.nan
@@ -163,12 +140,12 @@ def slope(claim: Claim, comparison: Comparison) -> Verdict:
 
 def bound(claim: Claim, comparison: Comparison) -> Verdict:
     """The first method's mean stays under its theorem; with a factor, it also ends within that factor of it."""
-    runs = _runs(comparison, comparison.outcomes[0].label)
+    runs = runs_of(comparison, comparison.outcomes[0].label)
     theorems = [theorem for theorem in comparison.bounds if theorem.metric == claim.metric]
     if not (theorem := next((one for one in theorems if one.reason is None), None)):
         raise InputError(f"The theorem {theorems[0].reason}." if theorems else "No theorem covers this method here.")
     mean, promised = runs.band(claim.metric, "mean", theorem.raw).centre, theorem.at(runs.iteration)
-    crossed = mean > np.maximum(TIE * promised, _ROUNDING * floor(runs.problem, claim.metric))
+    crossed = mean > np.maximum(TIE * promised, ROUNDING * floor(runs.problem, claim.metric))
     curve = f"The mean of {len(runs.runs)} seeds" if len(runs.runs) > 1 else "The curve"
     if crossed.any():
         return Verdict(False, f"{curve} is above the bound at epoch {number(runs.epochs[crossed.argmax()])}.")
@@ -196,30 +173,12 @@ def certificate(claim: Claim, comparison: Comparison) -> Verdict:
     return Verdict(size <= claim.target, f"‖∇f(w*)‖ = {number(size)}{proof}.")
 
 
-def _runs(comparison: Comparison, name: str) -> Repeats:
-    outcome = next(outcome for outcome in comparison.outcomes if outcome.label == name)
-    if outcome.repeats is None:
-        raise InputError(f"“{name}” cannot run. {outcome.refusal}")
-    return outcome.repeats
-
-
-def _curve(comparison: Comparison, name: str, metric: str) -> _Curve:
-    runs, summary = _runs(comparison, name), comparison.view.summary
-    finals, rounding = runs.finals(metric), _ROUNDING * floor(runs.problem, metric)
-    return _Curve(runs, runs.band(metric, summary).centre, finals, float(spread(finals, summary).centre), rounding)
-
-
-def _ratio(own: float, other: float) -> float:
-    """Two infinities, or two zeros, are a tie."""
-    return 1.0 if own == other else own / other if other else math.inf
-
-
 def _wins(claim: Claim, ratio: float) -> bool:
     return ratio < 1 / TIE and ratio * claim.factor <= 1 + 1e-12
 
 
 def _contest(claim: Claim, ratio: float, wins: str, ties: str, loses: str) -> str:
-    size = max(ratio, _ratio(1, ratio))
+    size = max(ratio, ratio_of(1, ratio))
     words = ties if size <= TIE else wins if ratio < 1 else loses
     by = f", by {_margin(size)}" if TIE < size < math.inf else ""
     if words == wins and not _wins(claim, ratio):  # two digits could round up to the margin that it misses
@@ -227,13 +186,13 @@ def _contest(claim: Claim, ratio: float, wins: str, ties: str, loses: str) -> st
     return f"“{claim.method}” {words} “{claim.other}”{by}"
 
 
-def _ends(own: _Curve, other: _Curve) -> str:
+def _ends(own: Curve, other: Curve) -> str:
     if max(own.end, other.end) <= own.rounding:
         return "both are at rounding error"
     return f"{number(own.end)} against {number(other.end)}"
 
 
-def _seed_by_seed(own: _Curve, other: _Curve, ratio: float) -> str:
+def _seed_by_seed(own: Curve, other: Curve, ratio: float) -> str:
     """How many single seeds went the way of the curves. A method that draws nothing has one run for all."""
     ahead, behind = (own, other) if ratio < 1 else (other, own)
     alike = ahead.finals < behind.finals

@@ -1,9 +1,11 @@
 """A lesson at one position of its controls: the charts, and the verdicts that are read off them."""
 
 import dataclasses
+from collections.abc import Sequence
 from dataclasses import dataclass
 
-from sgdlab.lessons import LessonPart, Verdict, judge
+from sgdlab.lessons import Claim, LessonPart, Verdict, judge
+from sgdlab.lessons.family import ExperimentFamily
 from sgdlab.present import report
 from sgdlab.present.charts.curves import comparison_figures
 from sgdlab.present.charts.style import Figure
@@ -32,25 +34,29 @@ class Frame:
 def frame_of(part: LessonPart, comparison: Comparison) -> Frame:
     comparison = part.named(comparison)
     view, seeds = comparison.view, comparison.experiment.run.repeats
-    figures = _figures(part, comparison)
+    figures = figures_of(comparison, part.claims)
     verdicts = [judge(claim, comparison) for claim in part.claims]
-    constants = report.constants(comparison.problem) if part.constants else []
     troubled = [one for one in comparison.outcomes if one.repeats is None or one.repeats.diverged]
     return Frame(
         figures,
-        _figures(part, _viewed(comparison, slopes=False)) if view.slopes else figures,
+        figures_of(_viewed(comparison, slopes=False), part.claims) if view.slopes else figures,
         verdicts,
         f"Read off the curves above{f': the {view.summary} of {seeds} seeds' if seeds > 1 else ''}.",
-        [f"{symbol} = {value}".replace("_max", "ₘₐₓ") for symbol, value, *_ in constants if symbol in part.constants],
+        constants(part, comparison),
         [f"“{one.label}” {'diverged' if one.repeats else 'cannot run'}" for one in troubled],
         next(verdict.evidence for claim, verdict in zip(part.claims, verdicts, strict=True) if claim.choice),
     )
 
 
-def _figures(part: LessonPart, comparison: Comparison) -> list[Figure]:
+def constants(family: ExperimentFamily, comparison: Comparison) -> list[str]:
+    listed = report.constants(comparison.problem) if family.constants else []
+    return [f"{symbol} = {value}".replace("_max", "ₘₐₓ") for symbol, value, *_ in listed if symbol in family.constants]
+
+
+def figures_of(comparison: Comparison, claims: Sequence[Claim]) -> list[Figure]:
     """A claim may be about the gap when neither chart shows it. It then gets a chart of its own."""
     figures, view = comparison_figures(comparison), comparison.view
-    if "gap" not in (view.left, view.right) and any(claim.reads_gap for claim in part.claims):
+    if "gap" not in (view.left, view.right) and any(claim.reads_gap for claim in claims):
         figures.append(comparison_figures(_viewed(comparison, left="gap"))[0])
     return figures
 

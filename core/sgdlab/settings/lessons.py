@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from sgdlab.schema.group import Group, setting
 from sgdlab.schema.kinds import Number, Text
 
-MOST_PARTS = 5
+MOST_PARTS = 12
 
 
 @dataclass(frozen=True, repr=False)

@@ -8,14 +8,13 @@ from sgdlab.present.lessons import Frame
 from sgdlab.settings import SETTINGS
 from sgdlab.ui.cache import CACHE
 from sgdlab.ui.lessons.navigation import Bookmark, move_control
-from sgdlab.ui.lessons.task import LessonTask
+from sgdlab.ui.lessons.task import REDUCE, LessonTask
 from sgdlab.ui.limits import LIMITS
 from sgdlab.ui.scrubber import scrub
-from sgdlab.ui.state import State, widget_value
+from sgdlab.ui.state import State, go_to, widget_value
 from sgdlab.ui.text import plain
-from sgdlab.ui.work import work_on
+from sgdlab.ui.work import unfinished, work_on
 
-_REDUCE = "the lesson's epochs, seeds, methods, values, n or d"
 _ASKED = "lessons-asked"  # the parts whose verdict the student has asked to see
 _BADGES = {
     True: ":green-badge[✓ Holds]",
@@ -24,26 +23,51 @@ _BADGES = {
 }
 
 
-def question(part: LessonPart) -> None:
-    with st.container(key="lessons-question", gap=None):
-        st.title(part.question, anchor=False)
-        st.markdown(part.setup)
+def show(state: State, here: Bookmark[LessonPart]) -> None:
+    with st.container(horizontal=True, vertical_alignment="bottom", key="lessons-choices"):
+        pick = prediction(state, here)
+        mark = st.container(key="lessons-mark")
+        second_control(state, here)
+
+    task = run(state, here)
+    revealed = pick is not None or asked_to_see(here)
+    mark.markdown(marked(here.part, task.frame, pick))
+    charts(state, here, task, revealed)
+
+    if revealed:
+        left, right = st.columns([5, 6], gap="large")
+        with left:
+            verdicts(state, here, task.frame)
+        with right.container(key="lessons-why"):
+            st.markdown(f"## Why\n\n{here.part.explanation}", anchors=False)
+    else:
+        offer_verdict(state, here)
 
 
-def second_control(state: State, here: Bookmark) -> None:
+def offer_playground(here: Bookmark[LessonPart]) -> None:
+    if st.button("Open in the Playground", key="lessons-open", help="Replaces the Playground's settings and pins."):
+        go_to("playground", lambda state: state.load(here.part.experiment(here.position)))
+
+
+def second_control(state: State, here: Bookmark[LessonPart]) -> None:
     if len(here.position) == 1:
         return
     control, key = here.part.controls[1], f"second-{here.key}"
     ticks = [plain(control.tick(value)) for value in control.values]
-    st.session_state[key] = control.values.index(here.position[1])
+
+    def moved() -> None:
+        if state.browser.was_moved(key):
+            move_control(state, here, 1, control.values[widget_value(key)])
+
+    state.browser.hold(key, control.values.index(here.position[1]))
     st.segmented_control(
         plain(control.label), range(len(ticks)), format_func=ticks.__getitem__, key=key, required=True,
         help=plain(SETTINGS[control.setting].help),
-        on_change=lambda: move_control(state, here, 1, control.values[widget_value(key)]),
+        on_change=moved,
     )  # fmt: skip
 
 
-def prediction(state: State, here: Bookmark) -> str | None:
+def prediction(state: State, here: Bookmark[LessonPart]) -> str | None:
     """The student's pick. It is kept while the controls move, and while they look at other lessons."""
     return st.pills(
         f"**Predict.** {here.part.predict}", here.part.choices, key=f"pick-{here.key}",
@@ -51,11 +75,11 @@ def prediction(state: State, here: Bookmark) -> str | None:
     )  # fmt: skip
 
 
-def asked_to_see(here: Bookmark) -> bool:
+def asked_to_see(here: Bookmark[LessonPart]) -> bool:
     return here.key in st.session_state.get(_ASKED, ())
 
 
-def offer_verdict(state: State, here: Bookmark) -> None:
+def offer_verdict(state: State, here: Bookmark[LessonPart]) -> None:
     def ask() -> None:
         st.session_state.setdefault(_ASKED, set()).add(here.key)
         state.update()
@@ -65,17 +89,17 @@ def offer_verdict(state: State, here: Bookmark) -> None:
         st.button("Show them without predicting", key="lessons-reveal", on_click=ask)
 
 
-def run(state: State, here: Bookmark) -> LessonTask:
+def run(state: State, here: Bookmark[LessonPart]) -> LessonTask:
     """The part's runs, as far as they have come. Students at the same position share them."""
 
     def start() -> LessonTask:
         _check_data(here)
         return LessonTask(here.part, here.position, CACHE, LIMITS.max_work * 1e9)
 
-    return work_on(state, (("lesson", here.part, here.position),), start, _REDUCE)
+    return work_on(state, (("lesson", here.part, here.position),), start, REDUCE)
 
 
-def charts(state: State, here: Bookmark, task: LessonTask, revealed: bool) -> None:
+def charts(state: State, here: Bookmark[LessonPart], task: LessonTask, revealed: bool) -> None:
     part, control = here.part, here.part.controls[0]
     frames = task.frames
     scrub(
@@ -87,13 +111,13 @@ def charts(state: State, here: Bookmark, task: LessonTask, revealed: bool) -> No
     )  # fmt: skip
 
 
-def verdicts(here: Bookmark, frame: Frame | None) -> None:
+def verdicts(state: State, here: Bookmark[LessonPart], frame: Frame | None) -> None:
     part = here.part
     at = ", ".join(f"{one.label}: {one.tick(value)}" for one, value in zip(part.controls, here.position, strict=True))
     with st.container(key="lessons-verdicts"):
         st.markdown(f"## Verdict\n\n:small[{plain(f'{at}. {frame.basis}' if frame else at)}]", anchors=False)
         if not frame:
-            st.markdown("Running…")
+            st.markdown(unfinished(state))
             return
         claims = (
             f"{_BADGES[verdict.holds]} **{claim.text}**  \n{plain(verdict.evidence)}"
@@ -113,7 +137,7 @@ def marked(part: LessonPart, frame: Frame | None, pick: str | None) -> str:
     return f":red-badge[✗ Not here] With these controls the runs say “{'” and “'.join(right)}”."
 
 
-def _check_data(here: Bookmark) -> None:
+def _check_data(here: Bookmark[LessonPart]) -> None:
     """Before any data are drawn. The data sets along the slider count as one."""
     frames = map(here.part.experiment, here.part.along_slider(here.position))
     drawn = {Source(e.problem, e.run.seed).key[0]: e.problem for e in frames if e.problem.dataset == "simulated"}

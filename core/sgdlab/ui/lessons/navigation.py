@@ -5,24 +5,22 @@ from typing import Any, NamedTuple
 import streamlit as st
 
 from sgdlab.lessons import Lesson, LessonPart, Library
-from sgdlab.lessons.lesson import Position
+from sgdlab.lessons.family import Position
 from sgdlab.settings.lessons import LessonSettings
 from sgdlab.ui.state import State, widget_value
 from sgdlab.ui.text import plain
 from sgdlab.wording import brief, suggest
 
 CONTROL_NAMES = ("lesson_first", "lesson_second")
+_MOST_NAMED_PARTS = 4  # more titles than this do not fit on a line
 
 
-class Bookmark(NamedTuple):
+class Bookmark[P = Any](NamedTuple):
     lesson: Lesson
+    part: P
     number: int  # of the part, from 1
     position: Position
     ignored: list[str]  # what the link asked for in vain
-
-    @property
-    def part(self) -> LessonPart:
-        return self.lesson.parts[self.number - 1]
 
     @property
     def key(self) -> str:
@@ -39,13 +37,14 @@ def locate(settings: LessonSettings, library: Library) -> Bookmark:
     if settings.lesson_part > len(lesson.parts):
         ignored.append(f"This lesson has no part {settings.lesson_part}.")
         settings = LessonSettings()
-    position = []
-    for control, name in zip(lesson.parts[settings.lesson_part - 1].controls, CONTROL_NAMES, strict=False):
+    part, position = lesson.parts[settings.lesson_part - 1], []
+    linked = part.controls if isinstance(part, LessonPart) else ()  # a homework's controls stay in the browser
+    for control, name in zip(linked, CONTROL_NAMES, strict=False):
         offered, text = {control.write(value): value for value in control.values}, getattr(settings, name)
         if text and text not in offered:
             ignored.append(f"{name} = {brief(text)} is not offered: use {', '.join(offered)}.")
         position.append(offered.get(text, control.start))
-    return Bookmark(lesson, settings.lesson_part, tuple(position), ignored)
+    return Bookmark(lesson, part, settings.lesson_part, tuple(position), ignored)
 
 
 def move_control(state: State, here: Bookmark, which: int, value: Any) -> None:
@@ -55,7 +54,8 @@ def move_control(state: State, here: Bookmark, which: int, value: Any) -> None:
 
 
 def contents(state: State, here: Bookmark, library: Library) -> None:
-    titles = {name: f"{n} · {plain(lesson.title)}" for n, (name, lesson) in enumerate(library.lessons.items(), 1)}
+    titles = {name: plain(lesson.title) for name, lesson in library.lessons.items()}
+    titles |= {name: f"{n} · {titles[name]}" for name, n in _numbers(library).items()}
     st.sidebar.subheader("Lessons", anchor=False)
     for place, (chapter, lessons) in enumerate(library.chapters.items()):
         key, current = f"lessons-chapter-{place}", chapter == here.lesson.chapter
@@ -69,16 +69,16 @@ def contents(state: State, here: Bookmark, library: Library) -> None:
 
 def heading(state: State, here: Bookmark, library: Library) -> None:
     """The lesson's title, its parts, and the way back and on."""
-    lesson, names = here.lesson, list(library.lessons)
+    lesson, numbers = here.lesson, _numbers(library)
     with st.container(horizontal=True, vertical_alignment="center", key="lessons-heading"):
-        st.markdown(
-            f"**Lesson {names.index(lesson.name) + 1} of {len(names)}** · {plain(lesson.title)}", width="content"
-        )
+        kind = "Homework" if lesson.questions else f"Lesson {numbers[lesson.name]} of {len(numbers)}"
+        st.markdown(f"**{kind}** · {plain(lesson.title)}", width="content")
         if len(lesson.parts) > 1:
-            titles, key = (
-                {n: f"{n} · {plain(part.title)}" for n, part in enumerate(lesson.parts, 1)},
-                f"parts-{here.key}",
-            )
+            key, named = f"parts-{here.key}", len(lesson.parts) <= _MOST_NAMED_PARTS
+            titles = {
+                n: f"{n} · {plain(part.title)}" if named or n == here.number else str(n)
+                for n, part in enumerate(lesson.parts, 1)
+            }
             st.session_state[key] = here.number
             st.segmented_control(
                 "Part", list(titles), format_func=titles.__getitem__, key=key, required=True,
@@ -87,6 +87,12 @@ def heading(state: State, here: Bookmark, library: Library) -> None:
         with st.container(horizontal=True, horizontal_alignment="right", key="lessons-steps"):
             for step, words in ((-1, "‹ Previous"), (1, "Next ›")):
                 step_button(state, here, library, step, words, key=f"lessons-step{step}", type="tertiary")
+
+
+def question(here: Bookmark) -> None:
+    with st.container(key="lessons-question", gap=None):
+        st.title(here.part.question, anchor=False)
+        st.markdown(here.part.setup)
 
 
 def start_at_top(here: Bookmark) -> None:
@@ -105,6 +111,11 @@ def step_button(state: State, here: Bookmark, library: Library, step: int, words
     lesson, number = route[at]
     title = lesson.parts[number - 1].title if lesson is here.lesson else lesson.title
     st.button(words.format(title=plain(title)), on_click=_go, args=(state, lesson.name, number), **look)
+
+
+def _numbers(library: Library) -> dict[str, int]:
+    names = [name for name, lesson in library.lessons.items() if not lesson.questions]
+    return {name: n for n, name in enumerate(names, 1)}
 
 
 def _go(state: State, lesson: str, part: int = 1, first: str = "", second: str = "") -> None:

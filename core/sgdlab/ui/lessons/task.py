@@ -5,11 +5,20 @@ import math
 
 from sgdlab.jobs.cache import NO_CACHE, Cache
 from sgdlab.jobs.tasks import Steps, Task
-from sgdlab.lessons.lesson import LessonPart, Position
+from sgdlab.lessons.family import Position
+from sgdlab.lessons.lesson import LessonPart
 from sgdlab.present.lessons import Frame, frame_of
 from sgdlab.studies.comparison import ComparisonTask
+from sgdlab.ui.limits import LIMITS
 
+REDUCE = "the lesson's epochs, seeds, methods, values, n or d"
 _BYTES_PER_METHOD = 64 * 1024  # of a frame's curves and bands
+
+
+def admit(task: ComparisonTask) -> None:
+    """The server's limits, which checking and grading keep too."""
+    LIMITS.check_problem(task.experiment.problem)
+    LIMITS.check_task(task, REDUCE)
 
 
 class _FrameTask(Task):
