@@ -19,6 +19,7 @@ PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
     [
         ("README.md", "finished"),
         ("docs/python.md", "finished"),
+        ("docs/own-optimiser.md", "from t = 0, not from 1"),
         ("docs/data.md", "+1 for 'setosa' (50 rows)"),
         ("docs/mathematics.md", "needs averaging"),
         ("docs/tune.md", "(7, 3)"),

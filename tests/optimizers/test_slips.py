@@ -138,6 +138,20 @@ def test_a_slip_is_named_with_its_line(generator, words, line):
     assert f"of test_slips.py (`{line}`)" in str(raised.value)
 
 
+@pytest.mark.parametrize(
+    ("generator", "words"),
+    [
+        (column, "an array of shape (2, 2)"),
+        (zero_over_zero, "`scale = squares / np.sqrt(squares)`"),
+        (yields_too_late, "inside the loop"),
+        (raises_in_a_helper, "`return g.norm()`"),
+    ],
+)
+def test_on_the_landscape_a_slip_stops_only_its_own_method(generator, words):
+    mine, other = sgdlab.landscape.race("quadratic", [sgdlab.optimizer(generator), "gd"])
+    assert words in mine.outcome and len(other.steps) > 100
+
+
 def no_yield(f, w):
     return w - f.gradient(w)
 

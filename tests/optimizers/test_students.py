@@ -1,6 +1,8 @@
 import dataclasses
 import multiprocessing
 import pickle
+import sys
+import types
 from concurrent.futures import ProcessPoolExecutor
 
 import numpy as np
@@ -197,7 +199,31 @@ def test_pins_plots_and_sweeps_take_it():
     assert sweep.best.score == solve(PROBLEM, my_svrg(**sweep.best.values), epochs=10).gap[-1]
 
 
-def test_a_function_that_cannot_be_imported_travels_to_another_process():
+def test_tune_varies_its_step_where_it_has_one():
+    @sgdlab.optimizer
+    def no_default(f, w, step=None):
+        while True:
+            w = w - (step or 1 / f.L_max) * f.gradient(w, f.draw())
+            yield w
+
+    tuned = sgdlab.tune(PROBLEM, [my_sgd, no_default, Method(step=0.01), my_newton], epochs=5, repeats=1)
+    mine, other, twin, newton = tuned.results
+    assert mine.step == pytest.approx(twin.step) == other.step and newton.method == my_newton
+
+
+def test_it_races_on_the_landscape():
+    settings = {"start": (1, 2), "race_step": 0.001, "gradient_noise": 0.1}
+    race = sgdlab.landscape.race("rosenbrock", [my_momentum(momentum=0.8), "heavy-ball"], **settings)
+    assert_allclose(race.paths[0].points, race["heavy-ball"].points)
+    race = sgdlab.landscape.race("rosenbrock", [my_newton, my_line_search, my_svrg(step=0.001), my_sag(step=0.001)])
+    assert race[my_newton].status == "converged" and race[my_newton].critical[:2] == pytest.approx((1, 1))
+    assert all(path.values[-1] < path.values[0] / 10 for path in race)
+    for place in (1, 2):
+        assert "move" in {trace.name for trace in sgdlab.plot(race, chart="step", inspect=place).data}
+
+
+def test_a_function_that_cannot_be_imported_travels_to_another_process(monkeypatch):
+    monkeypatch.setitem(sys.modules, "__main__", types.ModuleType("__main__"))  # a page test may have left its own
     shrink = 0.99
 
     @sgdlab.optimizer

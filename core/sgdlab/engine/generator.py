@@ -11,7 +11,9 @@ from sgdlab.engine.oracle import HUGE, BudgetSpent, Oracle
 from sgdlab.engine.plan import Plan
 from sgdlab.engine.run import Chunk, Records
 from sgdlab.engine.slips import Witness
+from sgdlab.engine.status import is_stationary
 from sgdlab.errors import Slip
+from sgdlab.methods.schedules import Constant
 
 _CHUNK_SECONDS = 0.003
 _CHUNK_POINTS = 1024
@@ -39,7 +41,7 @@ class Reader:
         self._most_steps: float = math.inf if own else plan.steps
         self._most_cost: float = math.inf if own else plan.budget
         self._points = plan.method.points(self.f, start.copy(), plan.values)
-        self._witness = Witness(plan, self.f, self._points) if own else None
+        self._witness = Witness(str(plan.method.parts), self.f, self._points) if own else None
 
     def read(self, deadline: float = math.inf, most: int = _CHUNK_POINTS) -> Block:
         """The next points. There may be none, if the run ends here."""
@@ -68,7 +70,7 @@ class Reader:
         block = Block(points[: len(costs)], np.array(costs, np.int64), np.array(steps, float))
         if witness and costs:
             block = self._vetted(block, witness, first, paid)
-        if witness and self.ended and not (self.slip or f.follows_schedule):
+        if witness and self.ended and not (self.slip or f.follows_schedule or type(self._plan.schedule) is Constant):
             self.slip = witness.ignores_schedule()
         return block
 
@@ -100,7 +102,8 @@ class Reader:
             before = block.points[k - 1] if k else self._last
             diverged = f.blown_up or np.abs(before).max() > HUGE
             self.ended, self.returned = True, False
-            self.slip = None if diverged else witness.not_a_number(block.points[k], before, first + k)
+            converged = not diverged and is_stationary(self._plan.problem, before)
+            self.slip = None if diverged else witness.not_a_number(block.points[k], first + k, converged)
             return Block._make(array[: k + diverged] for array in block)
         free = int((np.append(paid, block.cost[:-1]) == block.cost[-1]).sum())
         self._last, self._free = block.points[-1], free + (self._free if free == len(block.cost) else 0)

@@ -65,7 +65,7 @@ class Oracle:
         return self._on_rows[1](self._terms, rows, w)
 
     def gradient(self, w: Floats, rows: Any = None) -> Floats:
-        w, gradient = self._point(w), np.empty(self.d)
+        w, gradient = point_of(w, self._shape), np.empty(self.d)
         if rows is None:
             self._charge(self.n)
             size = self._full_gradient(self._terms, w, self._slopes, gradient)
@@ -147,11 +147,7 @@ class Oracle:
         self.cost += price
 
     def _point(self, w: Any) -> Floats:
-        """Compiled code checks nothing, so nothing else may reach it."""
-        point = np.ascontiguousarray(w, float)
-        if point.shape != self._shape:
-            raise InputError(f"f takes a vector of shape {self._shape} first, and was given {described(w)}")
-        return point
+        return point_of(w, self._shape)
 
     def _rows(self, rows: Any) -> Ints:
         if isinstance(rows, int | np.integer) and 0 <= rows < self.n:
@@ -179,6 +175,14 @@ class Oracle:
 
 for _name in FREE:
     setattr(Oracle, _name, property(lambda f, name=_name: getattr(f._plan.problem, name)))  # type: ignore[misc]
+
+
+def point_of(w: Any, shape: tuple[int]) -> Floats:
+    """Compiled code checks nothing, so nothing else may reach it."""
+    point = np.ascontiguousarray(w, float)
+    if point.shape != shape:
+        raise InputError(f"f takes a vector of shape {shape} first, and was given {described(w)}")
+    return point
 
 
 def described(value: Any) -> str:

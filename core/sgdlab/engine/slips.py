@@ -7,11 +7,8 @@ from typing import Any
 import numpy as np
 
 from sgdlab.arrays import Floats
-from sgdlab.engine.oracle import BudgetSpent, Oracle, described
-from sgdlab.engine.plan import Plan
-from sgdlab.engine.status import is_stationary
+from sgdlab.engine.oracle import BudgetSpent, described
 from sgdlab.errors import Slip
-from sgdlab.methods.schedules import Constant
 from sgdlab.methods.users_code import error_text, head, place, users_line, yield_lines
 from sgdlab.wording import counted
 
@@ -25,9 +22,8 @@ _OPERATIONS = {
 class Witness:
     """Watches one run of a user's generator."""
 
-    def __init__(self, plan: Plan, f: Oracle, points: Any) -> None:
-        self._plan, self._f, self._points, self._code = plan, f, points, points.gi_code
-        self._name = str(plan.method.parts)
+    def __init__(self, name: str, f: Any, points: Any) -> None:
+        self._name, self._f, self._points, self._code = name, f, points, points.gi_code
         self._odd: dict[int, tuple[str, str | None]] = {}  # each step's first odd operation, with its line
 
     def watching(self) -> np.errstate:
@@ -59,14 +55,14 @@ class Witness:
         slip.__cause__ = error
         return slip
 
-    def not_a_number(self, point: Floats, before: Floats, t: int) -> Slip:
+    def not_a_number(self, point: Floats, t: int, converged: bool = False) -> Slip:
         found = "NaN" if np.isnan(point).any() else "an infinite weight"
         causes = [cause for step, cause in self._odd.items() if step <= t]
         if causes and causes[-1][1]:
             why = f": an operation at {causes[-1][1]} {_OPERATIONS[causes[-1][0]]}"
         else:
             why = f", at {self._paused_at()}, from a point that was in order"
-        hint = " It had converged by then, so `return` before that." * is_stationary(self._plan.problem, before)
+        hint = " It had converged by then, so `return` before that." * converged
         return Slip(f"{self._name} yielded {found} in step {t + 1:,}{why}.{hint}")
 
     def returned_at_once(self, value: Any) -> Slip:
@@ -76,8 +72,8 @@ class Witness:
     def never_yielded(self, spent: BudgetSpent) -> Slip:
         line = users_line(traceback.walk_tb(spent.__traceback__), self._code.co_filename)
         return Slip(
-            f"{self._name} had no step to show when its budget of {counted(int(self._f.limit), 'row gradient')} ran "
-            f"out at {line}: put `yield w` inside the loop, or raise epochs if one step costs more than that."
+            f"{self._name} had no step to show after {counted(self._f.cost, 'gradient')}, when it was stopped "
+            f"at {line}: put `yield w` inside the loop, or raise the budget if one step needs more."
         )
 
     def yields_for_free(self, count: int) -> Slip:
@@ -86,9 +82,7 @@ class Witness:
             "never end: call f.gradient inside the loop, or `return` once it is done."
         )
 
-    def ignores_schedule(self) -> Slip | None:
-        if isinstance(self._plan.schedule, Constant):
-            return None
+    def ignores_schedule(self) -> Slip:
         return Slip(
             f"{self._name}, at {head(self._code)}, never asks for the scheduled step, so the schedule has no effect: "
             "write `f.step(step)` where it has `step`, or keep the schedule constant."

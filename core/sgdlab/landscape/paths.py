@@ -1,6 +1,7 @@
 """One method's walk over a surface, by the solvers' own update rules and searches."""
 
 import math
+from collections.abc import Iterator
 from dataclasses import dataclass
 from enum import StrEnum
 from typing import Any
@@ -8,17 +9,18 @@ from typing import Any
 import numpy as np
 
 from sgdlab.arrays import Floats
+from sgdlab.engine.oracle import BudgetSpent
+from sgdlab.engine.slips import Witness
 from sgdlab.engine.status import BLOW_UP
+from sgdlab.errors import Slip
 from sgdlab.landscape.oracle import SurfaceOracle, Trial
+from sgdlab.landscape.racers import method_for, sign_of
 from sgdlab.landscape.surfaces.critical import CriticalPoint, critical_point_near, falls_for_ever
 from sgdlab.landscape.surfaces.surface import Point, Surface
+from sgdlab.methods.line_search import Search
 from sgdlab.settings import Method
-from sgdlab.settings.landscape import RACERS, LandscapeSettings
+from sgdlab.settings.landscape import LandscapeSettings, Racer, label_of
 from sgdlab.wording import counted
-
-# These methods move about γ a step whatever the gradient, so their steps are shares of the window.
-_SHARES = {"adagrad": 0.1, "rmsprop": 0.01, "adam": 0.03}
-_FACTORS = {"backtracking": 16, "nesterov": 2 / 3}  # one only ever shortens its step; the other is stable for less
 
 
 class Ending(StrEnum):
@@ -28,13 +30,18 @@ class Ending(StrEnum):
     DIVERGED = "diverged"  # f got far worse than anywhere on the map
     UNBOUNDED = "unbounded"  # f gets better without limit
     UNDEFINED = "undefined"  # f or its gradient has no value at the next point
+    STOPPED = "stopped"  # the method ended by itself
+    REFUSED = "refused"  # it cannot run here, or its code has a slip
+
+
+_VERBS = {Ending.CONVERGED: "converged in", Ending.STALLED: "stopped changing after", Ending.STOPPED: "stopped after"}
 
 
 @dataclass(frozen=True, repr=False)
-class Path:
+class Trajectory:
     """`points`, `values` and `gradients` have a row for each point; the other arrays, for each step between two."""
 
-    racer: str
+    racer: Racer
     method: Method
     points: Floats
     values: Floats
@@ -46,19 +53,16 @@ class Path:
     status: Ending
     critical: CriticalPoint | None  # the critical point that it ended at or near
     outside: Point | None  # where it could not go
+    evaluations: int  # of f, its gradient or its Hessian
+    refusal: str = ""
 
     @property
     def label(self) -> str:
-        return RACERS[self.racer]
+        return label_of(self.racer)
 
     @property
     def gradient_norms(self) -> Floats:
         return np.hypot(*self.gradients.T)
-
-    @property
-    def evaluations(self) -> int:
-        """Of f or its gradient: one a step, and one for each trial of a line search."""
-        return len(self.steps) + sum(map(len, self.trials))
 
     def table(self) -> dict[str, Any]:
         """Columns, with a row for each point. `step` is the γ that leaves it."""
@@ -73,13 +77,15 @@ class Path:
     def outcome(self) -> str:
         """What happened, as the end of a sentence that starts with the label."""
         count, end = counted(len(self.steps), "step"), written(self.points[-1], 5)
+        if self.refusal:
+            return f"cannot run. {self.refusal.removesuffix('.')}"
         if self.outside:
             return f"stopped after {count}: f or its gradient is undefined at {written(self.outside)}"
         if self.status is Ending.UNBOUNDED:
             return f"found f unbounded: it is {self.values[-1]:.3g} after {count}, and does not level off"
         if self.status is Ending.DIVERGED:
             return f"diverged after {count}: try a smaller step"
-        verb = {Ending.CONVERGED: "converged in", Ending.STALLED: "stopped changing after"}.get(self.status, "used all")
+        verb = _VERBS.get(self.status, "used all")
         if self.critical is None:
             return f"{verb} {count}, ending at {end}; no critical point is near"
         x, y, _, kind, (low, high) = self.critical
@@ -92,51 +98,22 @@ class Path:
         return f"{verb} {count}, {place} {name}, {written((x, y))}: {test}{doubt}"
 
     def __repr__(self) -> str:
-        return f"Path({self.label} {self.outcome})"
+        return f"Trajectory({self.label} {self.outcome})"
 
 
 def written(point: Any, digits: int = 6) -> str:
     return f"({point[0]:.{digits}g}, {point[1]:.{digits}g})"
 
 
-def sign_of(settings: LandscapeSettings) -> float:
-    return 1.0 if settings.goal == "minimise" else -1.0
-
-
-def method_for(racer: str, surface: Surface, start: Point, settings: LandscapeSettings) -> Method:
-    step = settings.race_step
-    if step is None:
-        usual = _SHARES[racer] * surface.window.size if racer in _SHARES else _plain_step(surface, start, settings)
-        # Two digits, so that the table can be checked by hand.
-        step = min(max(float(f"{usual * _FACTORS.get(racer, 1) * settings.race_scale:.2g}"), 1e-300), 1e30)
-    if racer in _SHARES:
-        return Method(racer, step=step)
-    if racer in ("heavy-ball", "nesterov"):
-        return Method("gd", step=step, momentum=settings.race_momentum, momentum_form=racer)
-    if racer == "line-search":
-        return Method("gd", racer, step, bisections=settings.race_bisections)
-    return Method("gd", "constant" if racer == "gd" else racer, step)
-
-
-def _plain_step(surface: Surface, start: Point, settings: LandscapeSettings) -> float:
-    """The surface's own, or 1/(2L) for the curvature L downhill of the start, with a first move of modest length."""
-    if surface.step:
-        return surface.step
-    (value, *gradient), (_, _, values, curvatures) = surface.slope.at(*start), surface.samples
-    downhill = curvatures[sign_of(settings) * values <= sign_of(settings) * value]
-    limits = [
-        2 * float(np.median(downhill)) if len(downhill) else 0.0,
-        10 * math.hypot(*gradient) / surface.window.size,
-    ]
-    limits.append(2 * float(np.abs(surface.hessian(*start)).max()))
-    return 1 / (max((limit for limit in limits if math.isfinite(limit)), default=0.0) or 1.0)
-
-
-def walk(racer: str, surface: Surface, start: Point, settings: LandscapeSettings, noise: Floats) -> Path:
+def walk(
+    racer: Racer, surface: Surface, start: Point, settings: LandscapeSettings, noise: Floats, seed: int = 0
+) -> Trajectory:
     """Take a step for each row of `noise`, until there is a reason to stop. f must be defined at the start."""
     method, sign, slope_at = method_for(racer, surface, start, settings), sign_of(settings), surface.slope.at
-    f = SurfaceOracle(surface, sign, method.step or 1.0)
-    points = method.points(f, np.array(start, float), vars(method))
+    f = SurfaceOracle(surface, sign, method.step or math.nan, seed)
+    points = method.points(f, np.array(start, float), vars(method) | {"step": f.last_step})
+    points = _watched(points, f, str(method.parts), start) if method.parts.own else points
+    searches, evaluations, refusal = isinstance(method.shape, Search), 0, ""
     tol_grad, tol_change = (-1 if tol is None else tol for tol in (settings.stop_gradient, settings.stop_change))
     w, (value, fx, fy) = list(start), slope_at(*start)
     far = BLOW_UP * max(abs(value), float(np.abs(surface.samples[2]).max(initial=0)))
@@ -148,7 +125,14 @@ def walk(racer: str, surface: Surface, start: Point, settings: LandscapeSettings
             if status is not Ending.FINISHED:
                 break
             f.begin_step(error)
-            before, w = w, next(points).tolist()
+            try:
+                before, w = w, next(points).tolist()
+            except StopIteration:
+                status = Ending.STOPPED
+                break
+            except Slip as slip:
+                status, refusal = Ending.REFUSED, str(slip)
+                break
             if f.undefined_at:
                 status, outside = Ending.UNDEFINED, f.undefined_at
                 break
@@ -165,15 +149,38 @@ def walk(racer: str, surface: Surface, start: Point, settings: LandscapeSettings
             if math.isfinite(value + norm + w[0] + w[1]):
                 visited.append((*w, value, fx, fy))
                 moves.append((f.last_step, *(error * np.nan if f.direction is None else f.direction)))
-                trials.append(f.trials)
+                trials.append(f.trials if searches else [])
+                evaluations = f.cost
     status, critical = _verdict(surface, visited[-1], sign, status)
     rows, taken = np.array(visited), np.array(moves).reshape(-1, 3)
     arrays = rows[:, :2], rows[:, 2], rows[:, 3:], taken[:, 0], taken[:, 1:], noise[: len(taken)]
-    return Path(racer, method, *arrays, trials, status, critical, outside)
+    return Trajectory(racer, method, *arrays, trials, status, critical, outside, evaluations, refusal)
+
+
+def _watched(points: Iterator[Floats], f: SurfaceOracle, name: str, start: Point) -> Iterator[Floats]:
+    """A user's points, or the Slip that names what went wrong."""
+    witness, before, begun = Witness(name, f, points), np.array(start, float), False
+    while True:
+        try:
+            with witness.watching():
+                w = witness.vector(next(points)).copy()
+        except StopIteration:
+            return
+        except BudgetSpent as spent:
+            raise witness.never_yielded(spent) from None
+        except (Exception, SystemExit) as error:
+            if not f.undefined_at:
+                raise witness.raised(error) from error
+            w = before
+        if np.isnan(w).any() and not f.undefined_at:
+            raise witness.not_a_number(w, f.t)
+        if begun or f.cost or (w != before).any():  # the start is on the map already
+            yield (before := w)
+        begun = True
 
 
 def _verdict(surface: Surface, last: Any, sign: float, status: Ending) -> tuple[Ending, CriticalPoint | None]:
-    if status not in (Ending.CONVERGED, Ending.STALLED, Ending.FINISHED):
+    if status not in (Ending.CONVERGED, Ending.STALLED, Ending.FINISHED, Ending.STOPPED):
         return status, None
     point, arrived = (last[0], last[1]), status is Ending.CONVERGED
     critical = critical_point_near(surface, point, surface.window.size * (0.25 if arrived else 0.05))

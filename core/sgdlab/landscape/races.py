@@ -9,11 +9,11 @@ import numpy as np
 
 from sgdlab.data.streams import Stream, generator
 from sgdlab.errors import InputError
-from sgdlab.landscape.paths import Path, walk
+from sgdlab.landscape.paths import Trajectory, walk
 from sgdlab.landscape.surfaces.surface import Point, Surface, surface_of
 from sgdlab.landscape.surfaces.tokens import FormulaError
-from sgdlab.settings import RunSettings
-from sgdlab.settings.landscape import SURFACES, LandscapeSettings
+from sgdlab.settings import Method, RunSettings
+from sgdlab.settings.landscape import SURFACES, LandscapeSettings, Racer
 from sgdlab.wording import brief, suggest
 
 
@@ -21,14 +21,14 @@ from sgdlab.wording import brief, suggest
 class Race:
     settings: LandscapeSettings
     surface: Surface
-    paths: list[Path]
+    paths: list[Trajectory]
 
-    def __getitem__(self, racer: str) -> Path:
+    def __getitem__(self, racer: Racer) -> Trajectory:
         if racer not in self.settings.racers:
-            raise InputError(f"{brief(racer)} is not in this race: use {', '.join(self.settings.racers)}.")
+            raise InputError(f"{brief(racer)} is not in this race: use {', '.join(map(str, self.settings.racers))}.")
         return self.paths[self.settings.racers.index(racer)]
 
-    def __iter__(self) -> Iterator[Path]:
+    def __iter__(self) -> Iterator[Trajectory]:
         return iter(self.paths)
 
     def __repr__(self) -> str:
@@ -37,13 +37,13 @@ class Race:
 
 def race(
     surface: str = LandscapeSettings.surface,
-    racers: str | Sequence[str] = LandscapeSettings.racers,
+    racers: Racer | Sequence[Racer] = LandscapeSettings.racers,
     start: Point | None = None,
     seed: int = 0,
     **settings: Any,
 ) -> Race:
     """Race methods on a named surface or a formula. `settings` are those of the page's link, such as `race_step`."""
-    settings["racers"] = [racers] if isinstance(racers, str) else racers
+    settings["racers"] = [racers] if isinstance(racers, str | Method) else racers
     if start is not None:
         if np.shape(start) != (2,):
             raise InputError(f"start = {brief(start)} is not a point: give two numbers, as (x, y).")
@@ -51,7 +51,10 @@ def race(
     settled, made = chosen(surface, settings)
     if settled.starts:
         raise InputError("starts is not a setting of race: call multi_start.")
-    return Race(settled, made, list(map(runner(settled, made, RunSettings(seed=seed).seed), settled.racers)))
+    paths = list(map(runner(settled, made, RunSettings(seed=seed).seed), settled.racers))
+    if all(path.refusal for path in paths):
+        raise InputError(paths[0].refusal)
+    return Race(settled, made, paths)
 
 
 def chosen(surface: str, values: dict[str, Any]) -> tuple[LandscapeSettings, Surface]:
@@ -76,7 +79,7 @@ def defined_at(surface: Surface, point: Point) -> bool:
     return all(map(math.isfinite, surface.slope.at(*point)))
 
 
-def runner(settings: LandscapeSettings, surface: Surface, seed: int) -> Callable[[str], Path]:
+def runner(settings: LandscapeSettings, surface: Surface, seed: int) -> Callable[[Racer], Trajectory]:
     """Checks that the race can start, and returns what runs one method of it."""
     start = start_of(settings, surface)
     if not settings.racers:
@@ -88,4 +91,4 @@ def runner(settings: LandscapeSettings, surface: Surface, seed: int) -> Callable
         raise InputError(f"f or its gradient is undefined at the start, ({start[0]:g}, {start[1]:g}): {way_out}.")
     # Every method meets the same noise, so their differences are their own.
     noise = settings.gradient_noise * generator(seed, Stream.LANDSCAPE).standard_normal((settings.race_steps, 2))
-    return lambda racer: walk(racer, surface, start, settings, noise)
+    return lambda racer: walk(racer, surface, start, settings, noise, seed)

@@ -1,9 +1,13 @@
 """What the Landscape page shows: a surface, and a race on it."""
 
+from collections import ChainMap
 from dataclasses import dataclass
+from typing import Any
 
+from sgdlab.methods.registry import OFFERED
 from sgdlab.schema.group import Group, setting
 from sgdlab.schema.kinds import Choice, Flag, Names, Number, Reason, Text, Values, log_ticks
+from sgdlab.settings.method import Method
 from sgdlab.settings.run import TOLERANCES
 
 SURFACES = {
@@ -30,6 +34,28 @@ RACERS = {
 GOALS = {"minimise": "Minimise", "maximise": "Maximise"}
 CURVES = {"value": "Value f", "gradient": "Gradient ‖∇f‖"}
 LONGEST_FORMULA = 200
+
+
+type Racer = str | Method  # a name, or a user's own optimiser
+
+
+def label_of(racer: Racer) -> str:
+    return racer.label if isinstance(racer, Method) else str(_ON_OFFER[racer])
+
+
+_ON_OFFER: ChainMap[str, Any] = ChainMap(OFFERED, RACERS)
+
+
+@dataclass(frozen=True, kw_only=True)
+class _Racers(Names):
+    def check(self, name: str, value: Any) -> Any:
+        given = value if isinstance(value, list | tuple) else None
+        own = [one for one in given or () if isinstance(one, Method) and one.parts.own]
+        super().check(name, value if given is None else [one for one in given if one not in own])
+        return tuple(dict.fromkeys(value))
+
+    def write(self, value: Any) -> str:
+        return super().write([one if isinstance(one, str) else one.algorithm.key for one in value])
 
 
 def _on(surface: str) -> Reason:
@@ -89,9 +115,9 @@ class LandscapeSettings(Group):
     start_y: float | None = setting(
         Number(None, "Start y", "Or click the map.", _racing, low=-1e9, high=1e9, none="default")
     )
-    racers: tuple[str, ...] = setting(
-        Names(("heavy-ball", "gd", "line-search", "adam"), "Methods", "All leave from the same start.", _racing,
-              options=RACERS)
+    racers: tuple[Racer, ...] = setting(
+        _Racers(("heavy-ball", "gd", "line-search", "adam"), "Methods", "All leave from the same start.", _racing,
+                options=_ON_OFFER)
     )  # fmt: skip
     race_step: float | None = setting(
         Number(None, "Step γ", "One step size for every method. For a search it is only the first trial.", _racing,
@@ -132,5 +158,5 @@ class LandscapeSettings(Group):
     curve: str = setting(Choice("value", "Curve", "What the curve beside the map measures.", options=CURVES))
     three_d: bool = setting(Flag(False, "3-D view", "Draw the surface in relief. Drag to turn it."))
     inspect: int = setting(
-        Number(1, "Inspect", "The place in the race of the method whose steps are shown.", low=1, high=9, integer=True)
+        Number(1, "Inspect", "The place in the race of the method whose steps are shown.", low=1, high=99, integer=True)
     )

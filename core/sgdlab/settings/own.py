@@ -25,7 +25,7 @@ from sgdlab.methods.users_code import head, yield_lines
 from sgdlab.schema.group import setting
 from sgdlab.schema.kinds import Choice, Flag, Number, Setting, Text, Values, log_ticks
 from sgdlab.settings.experiment import SETTINGS
-from sgdlab.settings.landscape import LandscapeSettings
+from sgdlab.settings.landscape import RACERS, LandscapeSettings
 from sgdlab.settings.lessons import LessonSettings
 from sgdlab.settings.method import Method
 from sgdlab.settings.sweep import SweepSettings
@@ -35,6 +35,7 @@ _EVERY_OPTIMIZER_HAS = ("step", "batch", "sampling")  # a generator that names o
 _ALSO_TAKEN = ("algorithm", "schedule", "step_scale", "average_from", "v", "pin", "name", "colour", "methods")
 _SHARES = (*(tenth / 10 for tenth in range(10)), 0.95, 0.98, 0.99, 0.999, 0.9999)
 _ANY_SIZE: dict[str, Any] = {"low": -1e30, "high": 1e30}
+_UNEVALUATED = annotationlib.Format.FORWARDREF
 _NO_STEP = StepRule("its own", "", lambda _: math.nan)
 _ALIVE: weakref.WeakValueDictionary[uuid.UUID, OwnAlgorithm] = weakref.WeakValueDictionary()
 
@@ -56,7 +57,7 @@ class OwnAlgorithm(Generated):
     @property
     def key(self) -> str:
         """Its name in links and flags."""
-        return f"my-{self.label}" if self.label in ALGORITHMS else self.label
+        return f"my-{self.label}" if self.label in (*ALGORITHMS, *RACERS) else self.label
 
     @cached_property
     def group(self) -> type[OwnMethod]:
@@ -67,6 +68,11 @@ class OwnAlgorithm(Generated):
         return dataclasses.make_dataclass(
             self.label, fields, bases=(OwnMethod,), namespace=namespace, frozen=True, repr=False
         )
+
+    def written_step(self, otherwise: Callable[[], float]) -> float | None:
+        """The default in its signature, for use where there is no problem to work one out from."""
+        default = inspect.signature(self.generator, annotation_format=_UNEVALUATED).parameters["step"].default
+        return otherwise() if default is inspect.Parameter.empty else default
 
     def points(self, f: Any, w: Floats, values: Values) -> Points:
         given = {name: values[name] for name in self.parameters}
@@ -169,7 +175,7 @@ def _parameters(generator: Any) -> list[inspect.Parameter]:
         raise Slip(f"{who} has no `yield`: write `yield w` after each step, inside the loop.")
     if not yield_lines(generator.__code__):
         raise Slip(f"{who} never reaches its `yield`: move it inside the loop, after the step.")
-    found = list(inspect.signature(generator, annotation_format=annotationlib.Format.FORWARDREF).parameters.values())
+    found = list(inspect.signature(generator, annotation_format=_UNEVALUATED).parameters.values())
     if len(found) < 2 or any(one.kind > one.POSITIONAL_OR_KEYWORD or one.name == "step" for one in found[:2]):
         raise Slip(f"{who} must take the oracle and the start first, as in (f, w, step=0.01).")
     if any(one.kind not in (one.POSITIONAL_OR_KEYWORD, one.KEYWORD_ONLY) for one in found[2:]):

@@ -137,6 +137,8 @@ _SECOND_LABELS = {"none": "Nothing else"} | _LABELS
 
 def offer(kinds: Values) -> None:
     """Lets the page and the command line sweep these settings of users' own optimisers, where they have a range."""
+    for gone in SWEEPABLE.keys() - SETTINGS.keys() - kinds.keys():
+        del SWEEPABLE[gone], _LABELS[gone], _SECOND_LABELS[gone]
     for name, kind in kinds.items():
         if name not in SETTINGS and isinstance(kind, Number) and kind.ticks:
             SWEEPABLE[name], _LABELS[name], _SECOND_LABELS[name] = kind, name, name

@@ -114,12 +114,13 @@ def _frame(token: str, sliders: dict[str, str]) -> Frame:
         raise InputError("Let go to see it.")  # as after a restart of the server
     trial = copy.copy(tab)
     trial.values, trial.pending = dict(tab.values), None
-    trial.update(**{name: _value(name, shown) for name, shown in sliders.items()})
+    trial.update(**{name: _value(tab, name, shown) for name, shown in sliders.items()})
     return draw(trial, AT_ONCE)
 
 
-def _value(name: str, shown: str) -> Any:
-    if (kind := text.DECLARED.get(name)) is None or not getattr(kind, "slides", False):
+def _value(tab: State, name: str, shown: str) -> Any:
+    kind = tab.experiment.method.declared().get(name) or text.DECLARED.get(name)
+    if kind is None or not getattr(kind, "slides", False):
         raise InputError("There is no such slider.")
     return kind.parse(name, shown.replace(",", ""))
 

@@ -7,7 +7,9 @@ import streamlit as st
 from sgdlab.errors import InputError
 from sgdlab.methods.registry import OFFERED
 from sgdlab.settings import Method
+from sgdlab.settings.landscape import LandscapeSettings
 from sgdlab.settings.methods_file import MethodsFile
+from sgdlab.settings.sweep import SweepSettings
 from sgdlab.ui import text
 from sgdlab.ui.state import State
 
@@ -24,6 +26,7 @@ def attend(state: State) -> None:
         method = _renewed(state.experiment.method) or Method(next(iter(OFFERED), "sgd"))
         state.update(**method.values())
         state.pin(tuple(pins))
+    _forget_what_has_gone(state)
     kept = " The optimisers of its last good version are still in use." if OFFERED else ""
     text.warn([file.error + kept] if file.error else [], as_written=True)
     _watch(file, version)
@@ -33,6 +36,16 @@ def attend(state: State) -> None:
 def _watch(file: MethodsFile, shown: int) -> None:
     if file.refresh() != shown:
         st.rerun()
+
+
+def _forget_what_has_gone(state: State) -> None:
+    """Other pages' settings may name an optimiser, or a setting of one."""
+    kinds = {**LandscapeSettings.declared(), **SweepSettings.declared()}
+    for name in kinds.keys() & state.values.keys():
+        try:
+            kinds[name].check(name, state.values[name])
+        except InputError:
+            del state.values[name]
 
 
 def _renewed(method: Method) -> Method | None:

@@ -8,8 +8,8 @@ import numpy as np
 from sgdlab.arrays import Floats
 from sgdlab.engine.status import Status
 from sgdlab.landscape import CriticalPoint, Projection, Race, Surface
-from sgdlab.landscape.paths import sign_of
 from sgdlab.landscape.projection import Shadow
+from sgdlab.landscape.racers import sign_of
 from sgdlab.landscape.races import start_of
 from sgdlab.landscape.surfaces.surface import Window
 from sgdlab.present.charts import style
@@ -19,12 +19,14 @@ from sgdlab.present.charts.landscape_steps import Film, cloud_film, step_film
 from sgdlab.present.charts.style import Figure
 from sgdlab.present.charts.ticks import exponents, powers_of_ten
 from sgdlab.settings import ViewSettings
-from sgdlab.settings.landscape import RACERS, LandscapeSettings
+from sgdlab.settings.landscape import RACERS, LandscapeSettings, Racer
 from sgdlab.studies.repeats import Repeats
 
 _SYMBOLS = {"minimum": "cross-thin", "maximum": "triangle-up-open", "saddle": "x-thin", "inconclusive": "square-open"}
 _CURVE_MARGIN = {"l": 72, "r": 14, "t": 10, "b": 42}
 _MOST_TICKS = 5  # the curve's chart is small
+_COLOURS = (*style.PALETTE, "#00a0b0", "#5b9e2d", "#b08a00")
+_OWN_COLOURS = ("#e0356f", "#7a52b3", "#c2681b", "#3f8f8a")
 _GRID, _RELIEF_GRID = 130, 70
 
 
@@ -38,8 +40,11 @@ class Scene(NamedTuple):
     off_map: Sequence[str] = ()  # the labels of the paths that leave the map
 
 
-def colour_of(racer: str) -> str:
-    return style.colour(list(RACERS).index(racer))
+def colour_of(racer: Racer, racers: Sequence[Racer]) -> str:
+    """A built-in racer's is fixed. Users' own take theirs in the order in which they entered."""
+    if racer in RACERS:
+        return _COLOURS[list(RACERS).index(str(racer))]
+    return _OWN_COLOURS[[one for one in racers if one not in RACERS].index(racer) % len(_OWN_COLOURS)]
 
 
 def inspected(settings: LandscapeSettings, count: int) -> int:
@@ -50,7 +55,7 @@ def race_scene(race: Race, found: Sequence[CriticalPoint] = ()) -> Scene:
     """`found` are more critical points to mark."""
     place = inspected(race.settings, len(race.paths))
     path = race.paths[place]
-    film = step_film(race, path, colour_of(path.racer))
+    film = step_film(race, path, colour_of(path.racer, race.settings.racers))
     figure, off_map = _race_map(race.settings, race.surface, race, found)
     return Scene(figure, _race_curve(race), film, place, path.label, "Step", off_map)
 
@@ -66,7 +71,10 @@ def _race_map(
 ) -> tuple[Figure, list[str]]:
     """The map, and the labels of the paths that leave it."""
     paths, start = race.paths if race else [], start_of(settings, surface)
-    tracks = [Track(path.label, colour_of(path.racer), np.arange(len(path.points)), path.points) for path in paths]
+    tracks = [
+        Track(path.label, colour_of(path.racer, settings.racers), np.arange(len(path.points)), path.points)
+        for path in paths
+    ]
     ends = [path.critical for path in paths if path.critical]
     known = [(*point, "minimum") for point in surface.minima] + [(end.x, end.y, end.kind) for end in (*found, *ends)]
     marks = list({f"{x:.4g} {y:.4g}": Mark(x, y, _SYMBOLS[kind], kind) for x, y, kind in known}.values())
@@ -106,7 +114,8 @@ def _race_curve(race: Race) -> Figure:
         margin = 0.05 * np.ptp(seen) or 1.0
         axis = style.axis("f", range=[float(seen.min() - margin), float(seen.max() + margin)], exponentformat="power")
     traces = [
-        style.line(np.arange(len(curve)), curve, path.label, colour_of(path.racer), 2) | {"legendrank": rank}
+        style.line(np.arange(len(curve)), curve, path.label, colour_of(path.racer, settings.racers), 2)
+        | {"legendrank": rank}
         for rank, (path, curve) in enumerate(zip(race.paths, curves, strict=True))
     ]
     layout = style.layout(style.axis("Steps"), axis, f"{race.surface} {axis}", margin=_CURVE_MARGIN)

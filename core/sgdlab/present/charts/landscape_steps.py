@@ -5,9 +5,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from sgdlab.arrays import Floats
-from sgdlab.landscape import Path, Race
-from sgdlab.landscape.paths import Trial, sign_of
+from sgdlab.landscape import Race, Trajectory
+from sgdlab.landscape.oracle import Trial
 from sgdlab.landscape.projection import Shadow
+from sgdlab.landscape.racers import sign_of
 from sgdlab.landscape.surfaces.plane import Plane
 from sgdlab.present.charts import style
 from sgdlab.present.charts.style import NEUTRAL, Figure
@@ -28,7 +29,7 @@ class Film(NamedTuple):
         return self.figure | {"data": traces}
 
 
-def step_film(race: Race, path: Path, colour: str) -> Film:
+def step_film(race: Race, path: Trajectory, colour: str) -> Film:
     if not len(path.steps):
         return Film(style.message(f"{path.label} took no step."), [0], [""])
     with np.errstate(all="ignore"):
@@ -51,7 +52,7 @@ def _arrow(tail: Floats, vector: Floats, name: str, colour: str, width: float = 
     return _trace(x, y, name, colour, width, dash) | {"mode": "lines+markers", "marker": head}
 
 
-def _arrows(race: Race, path: Path, colour: str) -> Film:
+def _arrows(race: Race, path: Trajectory, colour: str) -> Film:
     """The parts of each move, tip to tail."""
     moves, steps = np.diff(path.points, axis=0), path.steps[:, None]
     lengths, origin = np.hypot(*moves.T), np.zeros_like(moves)
@@ -69,12 +70,15 @@ def _arrows(race: Race, path: Path, colour: str) -> Film:
         downhill = -path.directions * (lengths / np.hypot(*path.directions.T))[:, None]
         name = "direction of " + slope.replace("γ", "") + " + noise" * bool(path.noise.any())
         traces.append(_arrow(origin, downhill, name, NEUTRAL) | {"meta": "ink"})
-    captions = [f"γ = {step:.3g}, moves {length:.3g}" for step, length in zip(path.steps, lengths, strict=True)]
+    captions = [
+        f"{'' if np.isnan(step) else f'γ = {step:.3g}, '}moves {length:.3g}"
+        for step, length in zip(path.steps, lengths, strict=True)
+    ]
     layout = _layout("Change in x", "Change in y", true_angles=True)
     return Film({"data": traces, "layout": layout}, np.arange(len(moves)), captions)
 
 
-def _slices(race: Race, path: Path, colour: str) -> Film:
+def _slices(race: Race, path: Trajectory, colour: str) -> Film:
     """f along the search's line, with what the search tried."""
     sign, chosen, g = sign_of(race.settings), path.steps[:, None], path.directions
     tried = _padded([[trial.step for trial in trials] for trials in path.trials])

@@ -99,6 +99,8 @@ class TuningTask(Task):
     def _search(self, problem: Problem, method: Method) -> Generator[object, None, Tuned]:
         """A step that was set directly is tuned directly. Otherwise its scale is, which follows the problem."""
         name, centre = ("step_scale", 1.0) if method.step is None else ("step", method.step)
+        if method.step is None and method.declared()["step_scale"].unless(vars(method)):
+            name, centre = "step", 0.01  # a user's own, with no default to scale
         ranks: dict[float, Rank] = {}
         sweeps, rounding = [], _ROUNDING * floor(problem, self.score)
         for values in search(centre, ranks):
@@ -134,7 +136,7 @@ class TuningTask(Task):
 
 
 def _has_step(method: Method) -> bool:
-    return not Method.declared()["step"].unless(vars(method))
+    return not method.declared()["step"].unless(vars(method))
 
 
 def _first_step(problem: Problem, method: Method, run: RunSettings) -> float:

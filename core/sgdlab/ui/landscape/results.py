@@ -4,9 +4,10 @@ import csv
 import io
 from typing import Any
 
+import numpy as np
 import streamlit as st
 
-from sgdlab.landscape import Path, Race
+from sgdlab.landscape import Race, Trajectory
 from sgdlab.landscape.surfaces.tokens import FormulaError
 from sgdlab.present import report
 from sgdlab.present.charts.landscape import colour_of
@@ -91,14 +92,14 @@ def _outcomes(stage: Stage) -> str:
     if isinstance(race := stage.result, Race):
         header = ("Method", "What happened", "Last f", "Step γ", "Evaluations")
         rows = [
-            (path.label, path.outcome.replace("-", "−"), report.number(path.values[-1]), _steps(path),
-             f"{path.evaluations:,}")
+            (path.label, path.outcome if path.refusal else path.outcome.replace("-", "−"),
+             report.number(path.values[-1]), _steps(path), f"{path.evaluations:,}")
             for path in race
         ]  # fmt: skip
         hint = "" if race.settings.three_d else "Click the map to move the start. " + _MARKS
         wider = " Raise the half-width of the map to see further." * (race.settings.surface == "formula")
         says = [*(sentence + wider for sentence in _off_map(stage)), hint]
-        table = text.table(header, rows, [colour_of(path.racer) for path in race])
+        table = text.table(header, rows, [colour_of(path.racer, race.settings.racers) for path in race])
         return f'<div class="lab-outcomes">{text.sentences(says)}{table}</div>'
     if comparison := stage.comparison:
         runs = report.rows(comparison)
@@ -115,11 +116,12 @@ def _outcomes(stage: Stage) -> str:
     return ""
 
 
-def _steps(path: Path) -> str:
+def _steps(path: Trajectory) -> str:
     """A search chooses a step each time, and the one that it is given is only its first trial."""
-    if not any(path.trials):
-        return f"{path.method.step:g}"
-    return " to ".join(dict.fromkeys(map(number, (path.steps.min(), path.steps.max()))))
+    steps = path.steps[np.isfinite(path.steps)]
+    if not len(steps) or (steps == path.method.step).all():
+        return "–" if path.method.step is None else f"{path.method.step:g}"
+    return " to ".join(dict.fromkeys(map(number, (steps.min(), steps.max()))))
 
 
 def _off_map(stage: Stage) -> list[str]:

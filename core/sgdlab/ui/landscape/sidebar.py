@@ -3,7 +3,7 @@
 import streamlit as st
 
 from sgdlab.present.charts.landscape import inspected
-from sgdlab.settings.landscape import RACERS, LandscapeSettings
+from sgdlab.settings.landscape import RACERS, LandscapeSettings, label_of
 from sgdlab.ui import text
 from sgdlab.ui.controls import control, controls, fold
 from sgdlab.ui.state import State, current, widget_value
@@ -24,6 +24,8 @@ def sidebar(state: State, settings: LandscapeSettings) -> None:
             return
         st.subheader("Race", anchor=False)
         controls(state, settings, ("racers", "race_scale", "race_momentum", "gradient_noise", "curve"))
+        if set(settings.racers) - RACERS.keys():
+            st.html(text.small_print("Your optimiser has the settings that it has in the Playground."))
         if (section := fold("Start and goal", "start")).open:
             with section:
                 controls(state, settings, ("start_x", "start_y", "goal"))
@@ -53,7 +55,7 @@ def _entrants(state: State, settings: LandscapeSettings) -> list[object]:
 def toolbar(state: State, settings: LandscapeSettings) -> None:
     st.session_state["entrants"] = _entrants(state, settings)  # a link may have brought others
     on_data = settings.surface == "problem"
-    labels = [pin.label for pin in state.experiment.compared] if on_data else [RACERS[r] for r in settings.racers]
+    labels = [pin.label for pin in state.experiment.compared] if on_data else list(map(label_of, settings.racers))
     choices = {f"{place}. {label}": place for place, label in enumerate(labels, 1)}
     if choices:
         shown = list(choices)[inspected(settings, len(choices))]

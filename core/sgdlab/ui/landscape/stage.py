@@ -10,9 +10,11 @@ from sgdlab.landscape.projection import onto
 from sgdlab.landscape.surfaces.plane import Plane
 from sgdlab.landscape.surfaces.surface import surface_of
 from sgdlab.landscape.task import PlaneTask, RaceTask
+from sgdlab.methods.registry import OFFERED
 from sgdlab.present.charts.landscape import Scene, empty_scene, projection_scene, race_scene
 from sgdlab.present.charts.style import colour
-from sgdlab.settings.landscape import LandscapeSettings
+from sgdlab.settings import Method
+from sgdlab.settings.landscape import LandscapeSettings, Racer
 from sgdlab.studies.comparison import Comparison
 from sgdlab.ui.cache import CACHE
 from sgdlab.ui.live import IN_THE_QUEUE, Worker
@@ -40,7 +42,16 @@ def stage_of(state: State, settings: LandscapeSettings, worker: Worker = IN_THE_
         return Stage(error=error)
 
 
+def _entered(state: State, racer: Racer) -> Racer:
+    """An optimiser of the user's own races as the Playground has it, but for what a race lacks."""
+    if (algorithm := OFFERED.get(str(racer))) is None:
+        return racer
+    method = next((pin.method for pin in state.experiment.compared if pin.method.parts is algorithm), Method(algorithm))
+    return method.replace(schedule="constant", average_from=None)
+
+
 def _race(state: State, settings: LandscapeSettings, worker: Worker) -> Stage:
+    settings = settings.replace(racers=[_entered(state, racer) for racer in settings.racers])
     seed, key = state.experiment.run.seed, (settings.surface, settings.formula, settings.reach)
     surface = CACHE(((*key, settings.condition, settings.rotation),), lambda: surface_of(settings), lambda _: 2**18)
     try:
