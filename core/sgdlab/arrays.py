@@ -14,7 +14,7 @@ Ints = NDArray[np.int64]
 RowNumbers = NDArray[np.uint32]  # unsigned, so compiled code skips the test for negative indices
 
 
-def read_only(array: Floats) -> Floats:
+def read_only[A: NDArray[Any]](array: A) -> A:
     """A view that cannot be written. Kernels always get data this way, or each kind of array would compile anew."""
     view = array.view()
     view.flags.writeable = False

@@ -11,6 +11,8 @@ import inspect
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any, ClassVar, Self, dataclass_transform
 
+import numpy as np
+
 from sgdlab.arrays import Floats, aligned_zeros
 from sgdlab.lazy import lazy
 from sgdlab.schema.kinds import Setting, Values
@@ -122,8 +124,14 @@ def each(w: Floats) -> Any:
     return (slice(None),)
 
 
+def multiply(a: Floats, b: Floats, product: Floats) -> None:
+    """Writes the matrix product, by BLAS."""
+    np.dot(a, b, product)
+
+
 def prefetch(array: Any, offset: int) -> None:
     """In compiled code, asks the processor to start loading the entry `offset` places into a contiguous array."""
 
 
+_waiting.append(lambda: jit.bridge_counted(multiply))
 _waiting.append(lambda: jit.bridge_prefetch(prefetch))

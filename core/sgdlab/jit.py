@@ -68,6 +68,13 @@ def bridge_function(function: Callable[..., Any], body: Callable[..., Any], exac
     overload(function, jit_options=options, strict=False)(functools.wraps(body)(lambda *_: body))
 
 
+def bridge_counted(function: Callable[..., Any]) -> None:
+    """For a function that calls a part of numba's NumPy which needs references counted."""
+    overload(function, jit_options=_OPTIONS | {"_nrt": True}, strict=False)(
+        functools.wraps(function)(lambda *_: function)
+    )
+
+
 def bridge_method(name: str, example: Callable[..., Any]) -> None:
     @functools.wraps(example, updated=())
     def find(self: Any, *_: Any) -> Any:

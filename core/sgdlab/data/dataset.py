@@ -73,6 +73,11 @@ class Dataset:
         stored = 12 * self.entries + 8 * self.n if self.sparse else self.X.nbytes
         return stored + self.y.nbytes + self.squared_norms.nbytes + (self.holdout.nbytes if self.holdout else 0)
 
+    @property
+    def all_targets(self) -> NDArray[Any]:
+        """The training rows', then the held-out rows'. Classes are numbered over both, so that they agree."""
+        return np.concatenate([self.y, self.holdout.y]) if self.holdout else self.y
+
     def sorted_by_target(self) -> Self:
         order = np.argsort(self.y, kind="stable")
         return replace(self, X=self.X[order], y=self.y[order])

@@ -13,6 +13,7 @@ class Stream(IntEnum):
     SPLIT = 2
     GRADIENT_CHECK = 3
     LANDSCAPE = 4
+    STARTING_WEIGHTS = 20
     OPTIMIZER = 12
 
 

@@ -15,18 +15,30 @@ from sgdlab.engine import loop
 from sgdlab.engine.plan import Plan
 from sgdlab.engine.run import Chunk, Records
 from sgdlab.engine.solver import Solver
-from sgdlab.methods import adaptive, parts, rows, sgd, steppers, variance_reduction
+from sgdlab.methods import adaptive, parts, schedule_free, sgd, steppers, variance_reduction
 from sgdlab.methods.algorithm import Compiled
 from sgdlab.problems.loss import Loss
+from sgdlab.problems.rows import Dense
+from sgdlab.problems.terms import Terms
 from sgdlab.settings import Method
 lazy from sgdlab.engine import simd
 
 WIDTH = 24  # enough to hide the wait for each slope, and few enough to stay in the nearest cache
 MOST_FEATURES = 256  # with more, the lanes' weights leave the processor's cache
 #: The parts that only do arithmetic. One that compares its numbers, as the Polyak step does, runs alone.
-_RULES = (parts.Descent, sgd.HeavyBall, sgd.Nesterov, sgd.Damped, adaptive.AdaGrad, adaptive.RMSProp, adaptive.Adam)
+_RULES = (
+    parts.Descent,
+    sgd.HeavyBall,
+    sgd.Nesterov,
+    sgd.Damped,
+    adaptive.AdaGrad,
+    adaptive.RMSProp,
+    adaptive.Adam,
+    adaptive.AdamW,
+    schedule_free.ScheduleFree,
+)
 _ESTIMATORS = (parts.Minibatch, variance_reduction.Svrg, variance_reduction.Saga, variance_reduction.Sag)
-_ARITHMETIC = {steppers.RowStepper, steppers.BatchStepper, rows.Terms, parts.StepLength, *_ESTIMATORS, *_RULES}
+_ARITHMETIC = {steppers.RowStepper, steppers.BatchStepper, Terms, Dense, parts.StepLength, *_ESTIMATORS, *_RULES}
 #: The settings in which lanes may differ.
 PER_LANE = frozenset(["step", "step_scale", "momentum", *(name for rule in _RULES for name in rule.declared())])
 _advance = inlined(loop._advance)
@@ -76,6 +88,7 @@ class Lanewise(Part):
     loss: Loss
     vector: Any
     floats: Floats  # the same memory
+    width, to_slopes = Loss.width, Loss.to_slopes
 
     def derivative(self, z: Any, y: Any) -> Any:
         self.vector[0] = z
@@ -118,18 +131,20 @@ class _PackDriver(loop.CompiledDriver):
         self._carried, self.chunks = simd.Vectors.zeros(1), 0
         self.latest: Chunk
 
-    def _run(self, stops: Ints, end: int) -> Records:
+    def _run(self, stops: Ints, end: int) -> tuple[Records, Floats]:
         plan, start, count = self._plan, self._t, len(stops)
         iterates = simd.Vectors.zeros(count, plan.problem.d)
         estimates = iterates if plan.average_start is None else simd.Vectors.zeros(*iterates.shape)
         records = Records(stops, np.zeros(count, np.int64), simd.Vectors.zeros(count), estimates, iterates)
-        shape = plan.schedule.shape(np.arange(start, end, dtype=np.float64), plan)
+        shape = plan.shapes(np.arange(start, end, dtype=np.float64))
         self._t, average_start = end, plan.steps if plan.average_start is None else plan.average_start
-        self._cost = self._loop(
+        lower = np.empty(count)
+        self._cost, self._mass = self._loop(
             self._stepper, self._sampler.draw_and_peek((end - start) * plan.batch), plan.batch,
-            simd.Multiples(shape, self._scales), start, average_start, self._cost, self._carried, records,
+            simd.Multiples(shape, self._scales), start, average_start,
+            shape if plan.method.weighted_average else shape[:0], self._cost, self._carried, self._mass, records, lower,
         )  # fmt: skip
-        return Records(stops, records.cost, *(vectors.floats for vectors in records[2:]))  # type: ignore[attr-defined]
+        return Records(stops, records.cost, *(vectors.floats for vectors in records[2:])), lower  # type: ignore[attr-defined]
 
 
 class _LaneDriver:
@@ -146,11 +161,13 @@ class _LaneDriver:
 
 
 def _advance_lanes(
-    stepper: Any, rows: Any, batch: int, steps: Any, start: int, average_start: int, cost: int, carried: Any,
-    records: Records,
-) -> int:  # fmt: skip
-    cost, carried[0] = _advance(stepper, rows, batch, steps, start, average_start, cost, carried[0], records)
-    return cost
+    stepper: Any, rows: Any, batch: int, steps: Any, start: int, average_start: int, weights: Floats, cost: int,
+    carried: Any, mass: float, records: Records, lower: Floats,
+) -> tuple[int, float]:  # fmt: skip
+    cost, carried[0], mass = _advance(
+        stepper, rows, batch, steps, start, average_start, weights, cost, carried[0], mass, records, lower
+    )
+    return cost, mass
 
 
 _kernel = functools.cache(functools.partial(Kernel, _advance_lanes))

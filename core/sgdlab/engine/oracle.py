@@ -13,11 +13,12 @@ from sgdlab.engine.plan import Plan
 from sgdlab.engine.sampling import Sampler
 from sgdlab.errors import InputError
 from sgdlab.methods.parts import Minibatch
-from sgdlab.methods.rows import Batch, Terms, dot
+from sgdlab.problems.rows import dot
+from sgdlab.problems.terms import Batch, Terms
 from sgdlab.wording import brief
 
 #: What a method may know of its problem for nothing. The answer, w*, is not among them.
-FREE = ("lam", "L", "L_max", "mu", "linear_minimiser")
+FREE = ("lam", "L", "L_max", "mu", "linear_minimiser", "constrained")
 #: No method comes back from weights this large, so a NaN after them is divergence.
 HUGE = 1e50
 _DRAWN_AHEAD = 4096
@@ -46,10 +47,10 @@ class Oracle:
         self._drawn: Ints = np.empty(0, _INT)
         self._dealt, self._shapes_from = 0, 0
         self._shapes: list[float] = []
-        self._slopes = np.empty(self.n)
+        self._slopes = np.empty(0)  # none are kept
         # Compiling never counts as running time, so it happens here.
         w = np.zeros(size)
-        self._full_gradient = kernel_for(_full_gradient, plan.terms)
+        self._full_gradient = kernel_for(_full_gradient, self._terms)
         if not self._full_gradient.overloads:
             self._full_gradient(self._terms, w, self._slopes, w.copy())
         if not plan.full_batch:
@@ -98,13 +99,18 @@ class Oracle:
         self._charge(len(rows) * self.d)
 
         def of(some: Any) -> Floats:
-            return objective._replace(X=objective.X[some], y=objective.y[some]).hessian_at(w)
+            return objective.on_rows(some).hessian_at(w)
 
         return np.asarray(sum(weights[i] * of([i]) for i in rows)) / len(rows) if len(weights) else of(rows)
 
+    def hessian_product(self, w: Floats, v: Floats) -> Floats:
+        """∇²f(w)v, for the price of a gradient."""
+        self._charge(self.n)
+        return self._plan.problem.objective.hessian_times(self._point(w))(self._point(v))
+
     def prox(self, v: Floats, step: float) -> Floats:
         """The proximal map of step × the L1 penalty, or the projection. It reads no rows, so it is free."""
-        return self._plan.problem.prox(self._point(v), step)  # type: ignore[attr-defined]
+        return self._plan.problem.prox(self._point(v), step)
 
     def draw(self) -> Ints:
         """The next batch of row numbers: those that a built-in method gets with this seed."""

@@ -9,16 +9,18 @@ import numpy as np
 from sgdlab.arrays import Floats, Ints
 from sgdlab.engine.sampling import WITH_REPLACEMENT, expected_smoothness, row_weights
 from sgdlab.errors import InputError
-from sgdlab.methods.algorithm import Compiled, picked
-from sgdlab.methods.rows import Terms
-from sgdlab.methods.schedules import Constant, Switch
-from sgdlab.methods.steps import StepRule
-from sgdlab.problems.needs import require
+from sgdlab.methods.algorithm import picked
+from sgdlab.methods.registry import ALGORITHMS
+from sgdlab.methods.schedules import Constant, Shrinking, Switch
+from sgdlab.methods.steps import StepRule, fixed, subgradient_step
+from sgdlab.problems import needs
 from sgdlab.problems.problem import Problem, switch_time
+from sgdlab.problems.terms import Terms
 from sgdlab.schema.kinds import Number
 from sgdlab.settings import Method, RunSettings
 
 POINTS = Number(500, "Points", "Most checkpoints on a curve.", low=2, high=1e7, integer=True)
+_MOST_KEPT = 2**23  # numbers in a run's checkpoints
 
 
 class Plan:
@@ -27,10 +29,9 @@ class Plan:
             raise InputError("Pass an sgdlab.Problem, then an sgdlab.Method.")
         self.problem, self.method, self.run = problem, method, run
         algorithm, n, self.schedule = method.parts, problem.n, method.shape
-        require(problem, algorithm.label, algorithm.needs)
-        require(problem, f"The {method.schedule} schedule", self.schedule.needs)
+        _refuse_mismatch(problem, method)
         self.values: dict[str, Any] = vars(method) | dict(algorithm.tuned(problem))
-        self.full_batch = algorithm.full_batch
+        self.full_batch, self.warmup = algorithm.full_batch, 0.0 if algorithm.own else method.warmup
         self.batch = n if self.full_batch else method.batch
         if self.batch > n and method.sampling not in WITH_REPLACEMENT:
             raise InputError(
@@ -38,10 +39,7 @@ class Plan:
                 f"use a batch of at most {n}, or iid sampling."
             )
         self.budget = _floor(run.epochs * n)
-        #: T. A generator stops sooner if its steps cost more than a batch each, as a line search's do.
-        self.steps = (
-            algorithm.estimator.steps_within(self) if isinstance(algorithm, Compiled) else self.budget // self.batch
-        )
+        self.steps = algorithm.steps_within(self)
         if self.steps < 1:
             raise InputError(
                 f"epochs = {run.epochs:g} pays for {self.budget:,} row gradients, too few for one step of "
@@ -51,16 +49,33 @@ class Plan:
         self.average_start = (
             None if method.average_from is None else min(_floor(method.average_from * self.steps), self.steps - 1)
         )
-        self.smoothness = problem.L if self.full_batch else expected_smoothness(problem, method.sampling, self.batch)
-        self.step_rule: StepRule = self.schedule.first or picked(algorithm.step, self)
+        self.step_rule = self._default_step()
         self.values["step"] = self._scale()
-        self.terms = Terms(*problem.objective, row_weights(problem, method.sampling))
+        self._row_weights = row_weights(problem, method.sampling)
         self.points: int = POINTS.check("points", points)
+        if self.points <= POINTS.default:  # asking for more is a wish to have them all
+            self.points = min(self.points, max(12, _MOST_KEPT // problem.size))
         self.checkpoints = checkpoints(self.steps, self.points)
 
     def __reduce__(self) -> tuple[Any, ...]:
         """A user's own rule is a class that pickle cannot find by name, so a plan travels as its settings."""
         return Plan, (self.problem, self.method, self.run, self.points)
+
+    @property
+    def terms(self) -> Terms:
+        """Made afresh, since each holds scratch memory."""
+        return self.problem.objective.terms(self._row_weights)
+
+    @functools.cached_property
+    def smoothness(self) -> float:
+        """𝓛. A network has none, so there it is a guess from the start, which serves only to choose a step."""
+        problem = self.problem
+        if not problem.convex:
+            single = problem.loss.most_curvature * (
+                problem.data.squared_norms.mean() + 1 + sum(problem.parts.hidden) / 4
+            )
+            return float(problem.starting_sharpness + (0 if self.full_batch else single / self.batch))
+        return problem.L if self.full_batch else expected_smoothness(problem, self.method.sampling, self.batch)
 
     @property
     def t_star(self) -> float | None:
@@ -70,7 +85,7 @@ class Plan:
     @property
     def safe_step(self) -> tuple[float, str] | None:
         """The largest step that this method's own theory vouches for, and its name."""
-        rule = picked(self.method.parts.safe_step, self)
+        rule = picked(self.method.parts.safe_step, self) if self.problem.smooth else None
         return (rule.size(self), rule.name.replace("𝓛", self.smoothness_name)) if rule else None
 
     @property
@@ -85,26 +100,52 @@ class Plan:
 
     def shapes(self, t: Floats) -> Floats:
         """γ_t/γ₀ for an array of step numbers."""
-        return self.schedule.shape(t, self)
+        shapes = self.schedule.shape(t, self)
+        return shapes * np.minimum(1, (t + 1) / (self.warmup * self.steps)) if self.warmup else shapes
 
     def step_sizes(self, start: int, stop: int) -> Floats:
         """The scheduled γ_t for start ≤ t < stop."""
-        if isinstance(self.schedule, Constant):
+        if isinstance(self.schedule, Constant) and not self.warmup:
             return np.full(stop - start, self.values["step"])
         steps = self.shapes(np.arange(start, stop, dtype=np.float64))
         steps *= self.values["step"]
         return steps
 
+    @property
+    def first_step(self) -> float:
+        """γ₀, as it would be with no warm-up."""
+        return float(self.schedule.shape(np.zeros(1), self)[0] * self.values["step"])
+
+    def _default_step(self) -> StepRule:
+        rule = self.schedule.first or picked(self.method.parts.step, self) or fixed(1)
+        if "𝓛" not in rule.name:
+            return rule
+        if needs.differentiable(self.problem):
+            return subgradient_step(self, isinstance(self.schedule, Shrinking))
+        if self.method.step is None and self.smoothness < 1e-300:
+            raise InputError("Every feature is 0 and λ = 0, so f is constant and there is nothing to minimise.")
+        return rule if self.problem.convex else fixed(float(f"{rule.size(self):.2g}"))
+
     def _scale(self) -> float:
         """The number that multiplies the schedule's shape."""
         first = float(self.schedule.shape(np.zeros(1), self)[0])  # also refuses a schedule that cannot work
         if self.method.step is None:
-            if self.smoothness < 1e-300:
-                raise InputError("Every feature is 0 and λ = 0, so f is constant and there is nothing to minimise.")
             return self.method.step_scale * self.step_rule.size(self)
         if first == 0:
             raise InputError("step rescales the schedule to start there, but schedule(0) = 0: use step_scale.")
         return self.method.step / first
+
+
+def _refuse_mismatch(problem: Problem, method: Method) -> None:
+    algorithm = method.parts
+    if reason := needs.unmet(problem, algorithm.needs):
+        able = [other for other in ALGORITHMS.values() if not needs.unmet(problem, other.needs)]
+        nearest = max(
+            able, key=lambda other: (other.family == algorithm.family, other.full_batch == algorithm.full_batch)
+        )
+        raise InputError(f"{algorithm} {reason}. {nearest} can solve this problem as it is.")
+    needs.require(problem, f"The {method.schedule} schedule", method.shape.needs)
+    needs.require(problem, "Importance sampling", [needs.smooth] * (method.sampling == "importance"))
 
 
 def _floor(x: float) -> int:

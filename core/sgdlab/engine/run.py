@@ -10,7 +10,7 @@ from sgdlab.arrays import Floats, Ints, read_only
 from sgdlab.display import Displayed
 from sgdlab.engine.plan import Plan
 from sgdlab.engine.status import Status
-from sgdlab.problems.metrics import measure
+from sgdlab.problems.metrics import floor, measure
 from sgdlab.settings import ViewSettings
 from sgdlab.settings.run import METRICS
 
@@ -36,6 +36,7 @@ class Chunk(NamedTuple):
     ended: bool
     returned: bool = False  # the method stopped by itself
     slip: Exception | None = None  # what stopped it after these records
+    lower: Floats | None = None  # for each record, the method's own lower bound on F*, or NaN
 
 
 def cost_to_stay(costs: Floats, curve: Floats, target: float) -> float:
@@ -55,7 +56,9 @@ class Run(Displayed):
     iterates    the raw iterates
     """
 
-    def __init__(self, plan: Plan, seed: int, status: Status, records: Records, time: Floats) -> None:
+    def __init__(
+        self, plan: Plan, seed: int, status: Status, records: Records, time: Floats, lower: Floats | None = None
+    ) -> None:
         self.plan, self.problem, self.method, self.seed, self.status = plan, plan.problem, plan.method, seed, status
         self.w: Floats = records.estimates[-1].copy()
         self.final_cost = int(records.cost[-1])
@@ -66,6 +69,7 @@ class Run(Displayed):
         records.step[0] = records.step[min(1, len(time) - 1)]
         (self.iteration, self.cost, self.step, self.estimates, self.iterates), self.time = records, time
         self._measured: dict[tuple[str, bool], Floats] = {}
+        self._lower = None if lower is None or np.isnan(lower[-1]) else lower[: len(time)]
 
     @property
     def epochs(self) -> Floats:
@@ -79,7 +83,10 @@ class Run(Displayed):
         """A metric at each checkpoint; with `raw`, of the iterates rather than their average."""
         key = self._key(name, raw)
         if key not in self._measured:
-            self._measured[key] = read_only(measure(self.problem, name, self.iterates if key[1] else self.estimates))
+            W = self.iterates if key[1] else self.estimates
+            own = name == "duality_gap" and self._lower is not None  # a dual method has better slopes than w's own
+            values = np.maximum(self.problem.values(W) - self._lower, floor(self.problem, name)) if own else None
+            self._measured[key] = read_only(measure(self.problem, name, W) if values is None else values)
         return self._measured[key]
 
     def has_measured(self, wanted: Iterable[tuple[str, bool]]) -> bool:

@@ -10,7 +10,7 @@ from sgdlab.engine.loop import CompiledDriver
 from sgdlab.engine.plan import POINTS, Plan
 from sgdlab.engine.run import Records, Run
 from sgdlab.engine.status import Judge, Status, is_stationary
-from sgdlab.methods.algorithm import Compiled
+from sgdlab.methods.algorithm import Stepped
 from sgdlab.problems.problem import Problem
 from sgdlab.settings import Method, RunSettings
 
@@ -37,17 +37,18 @@ class Solver:
     """One run in progress."""
 
     def __init__(self, plan: Plan, seed: int, w0: Any = None) -> None:
-        start, algorithm = plan.problem.start(w0), plan.method.parts
+        start, algorithm = plan.problem.start(w0, seed), plan.method.parts
         self.plan, self.seed, self.status = plan, seed, Status.RUNNING
         self.t, self.cost, self.seconds, self._kept = 0, 0, 0.0, 0
         self._driver = (
             CompiledDriver(plan, seed, algorithm.stepper(plan, start))
-            if isinstance(algorithm, Compiled)
+            if isinstance(algorithm, Stepped)
             else GeneratorDriver(plan, seed, start)
         )
         self._judge = Judge(plan.problem, plan.run, start)
         zero = np.zeros(1, np.int64)
         self._pieces = [(np.zeros(1), Records(zero, zero, np.full(1, np.nan), start[None], start[None]))]
+        self._lower = [np.zeros(1)]  # no loss is below 0
 
     @property
     def done(self) -> bool:
@@ -66,7 +67,7 @@ class Solver:
         """Run one chunk: a few milliseconds, or one step where a step takes longer."""
         began = time.perf_counter()
         try:
-            records, kept, tested, ended, returned, slip = self._driver.advance()
+            records, kept, tested, ended, returned, slip, lower = self._driver.advance()
         except Exception as error:
             self.plan.method.parts.explain(error)
             raise
@@ -88,6 +89,7 @@ class Solver:
         *small, estimates = (array[kept] for array in records[:-1])
         iterates = estimates if self.plan.average_start is None else records.iterates[kept]
         self._pieces.append((seconds[kept], Records._make([*small, estimates, iterates])))
+        self._lower.append(np.full(len(kept), np.nan) if lower is None else lower[kept])
         self.t, self.cost, self.seconds = int(records.iteration[last]), int(records.cost[last]), float(seconds[last])
 
     def result(self) -> Run:
@@ -97,4 +99,5 @@ class Solver:
         joined = list(map(np.concatenate, columns))
         raw = joined[-1] if self.plan.average_start is None else np.concatenate(iterates)
         plan = self._driver.plan if isinstance(self._driver, GeneratorDriver) else self.plan
-        return Run(plan, self.seed, self.status, Records._make([*joined, raw]), np.concatenate(seconds))
+        lower = np.concatenate(self._lower[: len(pieces)]) if len(joined[0]) > 1 else None
+        return Run(plan, self.seed, self.status, Records._make([*joined, raw]), np.concatenate(seconds), lower)

@@ -34,8 +34,8 @@ class Judge:
         at_start = problem.objective.value_at(w0) if w0.any() else at_zero
         # From an exact solution f(w₀) = 0, and rounding error must not count as divergence.
         self.ceiling = BLOW_UP * max(at_start, 1e-20 * at_zero, 1e-300)
-        # f(w) ≤ 2f(0) + L_max‖w‖², so inside this ball f needs no evaluating.
-        self.safe = (self.ceiling - 2 * at_zero) / max(problem.L_max, 1e-300)
+        # f(w) ≤ 2f(0) + L_max‖w‖², so inside this ball f needs no evaluating. With no L_max, stay near the start.
+        self.safe = (self.ceiling - 2 * at_zero) / max(problem.L_max, 1e-300) if problem.smooth else 100 * (w0 @ w0)
 
     def first_ending(self, iterates: Floats, estimates: Floats, on_interval: int) -> tuple[int, Status] | None:
         """Only the first `on_interval` points lie a whole interval after their predecessors."""

@@ -99,7 +99,7 @@ def _claim(table: Any, base: Experiment, methods: list[str], choices: Sequence[s
     expect(table, ("text", "kind"), list(Claim.declared()))
     needed, optional = KINDS[Claim.declared()["kind"].check("kind", table["kind"])]
     claim = Claim.of(expect(table, ("text", "kind", *needed), ("choice", *optional)))
-    view = shown(base.view)
+    view = shown(base.view, base.problem.model)
     known = {"method": methods, "other": methods, "choice": choices, "metric": ("gap", view.left, view.right)}
     for key in known.keys() & table.keys():
         Choice(None, "", "", options=dict.fromkeys(known[key])).check(key, table[key])

@@ -1,4 +1,6 @@
-"""Methods that give each weight its own step: AdaGrad, RMSProp and Adam."""
+"""Methods that give each weight its own step: AdaGrad, RMSProp, Adam, AdamW and sign descent."""
+
+from typing import Any
 
 import numpy as np
 
@@ -7,8 +9,9 @@ from sgdlab.compiling import each, state
 from sgdlab.methods.algorithm import Compiled
 from sgdlab.methods.parts import Rule
 from sgdlab.methods.steps import fixed
+from sgdlab.problems import needs
 from sgdlab.schema.group import setting
-from sgdlab.schema.kinds import Number
+from sgdlab.schema.kinds import Number, log_ticks
 
 _TINY = 1e-8
 _LONG_MEMORIES = (0, 0.5, 0.9, 0.99, 0.999, 0.9999)
@@ -66,6 +69,38 @@ class Adam(Rule):
             w[j] -= corrected_step * self.mean[j] / (np.sqrt(self.squares[j] * correction) + _TINY)
 
 
-ADAGRAD = Compiled("AdaGrad", rule=AdaGrad, step=fixed(0.1))
-RMSPROP = Compiled("RMSProp", rule=RMSProp, step=fixed(0.001))
-ADAM = Compiled("Adam", rule=Adam, step=fixed(0.001))
+class AdamW(Adam):
+    r"""w_{t+1} = (1 - \gamma_t \omega) w_t
+    - \frac{\gamma_t\, m_t / (1 - \beta_1^{t+1})}{\sqrt{v_t / (1 - \beta_2^{t+1})} + 10^{-8}} \\
+    m_t = \beta_1 m_{t-1} + (1 - \beta_1) g_t, \quad v_t = \beta_2 v_{t-1} + (1 - \beta_2) g_t^2"""
+
+    weight_decay: float = setting(
+        Number(0.01, "Weight decay ω", "Shrinks the weights apart from the gradient. Set λ to 0 to have only this.",
+               low=0, high=1e6, ticks=(0, *log_ticks(1e-4, 10)), latex=r"\omega")
+    )  # fmt: skip
+    adam_update = Adam.update
+
+    def update(self, w: Floats, gradient: Floats, step: float) -> None:
+        for j in each(w):
+            w[j] *= 1 - step * self.weight_decay
+        self.adam_update(w, gradient, step)
+
+
+class Sign(Rule):
+    r"""w_{t+1} = w_t - \gamma_t\, \mathrm{sign}(m_t), \quad m_t = \beta m_{t-1} + (1 - \beta) g_t"""
+
+    momentum: float
+    mean: Floats = state()
+
+    def update(self, w: Floats, gradient: Floats, step: float) -> None:
+        for j in each(w):
+            self.mean[j] = self.momentum * self.mean[j] + gradient[j]  # the factor 1 − β changes no sign
+            w[j] -= step * np.sign(self.mean[j])
+
+
+_ADAPTIVE: dict[str, Any] = {"family": "Adaptive", "needs": (needs.no_prox,)}
+ADAGRAD = Compiled("AdaGrad", rule=AdaGrad, step=fixed(0.1), **_ADAPTIVE)
+RMSPROP = Compiled("RMSProp", rule=RMSProp, step=fixed(0.001), **_ADAPTIVE)
+ADAM = Compiled("Adam", rule=Adam, step=fixed(0.001), **_ADAPTIVE)
+ADAMW = Compiled("AdamW", rule=AdamW, step=fixed(0.001), **_ADAPTIVE)
+SIGN = Compiled("Sign descent", rule=Sign, step=fixed(0.001), shared=("momentum",), **_ADAPTIVE)

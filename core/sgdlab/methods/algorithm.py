@@ -7,11 +7,13 @@ from functools import cached_property
 from typing import Any, ClassVar
 
 from sgdlab.arrays import Floats, aligned_zeros
+from sgdlab.methods.deferred import DeferredStepper
 from sgdlab.methods.parts import Descent, Estimator, Minibatch, Rule, StepLength
 from sgdlab.methods.schedules import Schedule
-from sgdlab.methods.steppers import BatchStepper, RowStepper, Stepper
+from sgdlab.methods.steppers import BatchStepper, BoundedStepper, RowStepper, Stepper
 from sgdlab.methods.steps import StepRule
 from sgdlab.problems.needs import Need
+from sgdlab.problems.penalty import Constraint
 from sgdlab.schema.kinds import Setting, Values
 
 IN_PASSES = ("reshuffle", "shuffle-once", "cyclic")
@@ -25,7 +27,9 @@ type PerPlan[T] = T | Callable[[Any], T]  # the thing itself, or a function that
 class Algorithm:
     label: str
     _: KW_ONLY
-    step: PerPlan[StepRule]  # the default
+    family: str = "Stochastic"  # its heading in a long list
+    formula: PerPlan[str] = ""  # in LaTeX, unless its parts give it
+    step: PerPlan[StepRule] | None = None  # the default; None for one that finds its own steps
     safe_step: PerPlan[StepRule | None] = None  # the largest that its own theory vouches for
     decays: bool = True  # whether its step may change over the run
     schedules: tuple[type[Schedule], ...] = ()  # those that are only for some algorithms
@@ -48,6 +52,14 @@ class Algorithm:
     def full_batch(self) -> bool:
         return "batch" not in self.takes
 
+    @property
+    def has_step(self) -> bool:
+        return self.step is not None
+
+    def steps_within(self, plan: Any) -> int:
+        """T. A generator stops sooner if its steps cost more than a batch each, as a line search's do."""
+        return plan.budget // plan.batch
+
     def points(self, f: Any, w: Floats, values: Values) -> Points:
         """Its iterates on an oracle. `values` are the method's settings, with `step` as a number."""
         raise NotImplementedError
@@ -59,8 +71,27 @@ class Algorithm:
         return self.label
 
 
+@dataclass(frozen=True, eq=False, repr=False)
+class Stepped(Algorithm):
+    """It runs in the compiled loop."""
+
+    @property
+    def full_batch(self) -> bool:
+        return False
+
+    def steps_an_epoch(self, plan: Any) -> int:
+        return -(-plan.problem.n // plan.batch)
+
+    def population(self, plan: Any) -> tuple[Any, str]:
+        """What its draws choose among, and by which sampling."""
+        return plan.problem, plan.method.sampling
+
+    def stepper(self, plan: Any, start: Floats) -> Stepper:
+        raise NotImplementedError
+
+
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
-class Compiled(Algorithm):
+class Compiled(Stepped):
     """Each step estimates the gradient from a batch, chooses a length, and moves by a rule."""
 
     estimator: type[Estimator] = Minibatch
@@ -74,19 +105,32 @@ class Compiled(Algorithm):
 
     @cached_property
     def takes(self) -> frozenset[str]:
-        return frozenset(["sampling", "batch", "average_from", *self.shared, *self.declared])
+        return frozenset(["sampling", "batch", "average_from", "clip", "warmup", *self.shared, *self.declared])
 
     def rule_for(self, values: Values) -> type[Rule]:
         return self.forms(values) if self.forms else self.rule
 
+    def steps_within(self, plan: Any) -> int:
+        return self.estimator.steps_within(plan)
+
     def stepper(self, plan: Any, start: Floats) -> Stepper:
+        """Descent on single rows of a linear model has a shortcut for dense rows, and one for sparse rows."""
         w, total, spare = (aligned_zeros(len(start)) for _ in range(3))
         w[:] = start
+        problem, method, penalty = plan.problem, plan.method, plan.problem.penalty
         estimator, rule = self.estimator.begin(plan), self.rule_for(plan.values)
-        if plan.batch == 1 and rule.is_descent and self.length is StepLength:
-            return RowStepper(w, total, plan.terms, estimator, plan.method.momentum, spare)
-        parts = self.length.filled(plan.values), rule.filled(plan.values, len(w))
-        return BatchStepper(w, total, plan.terms, estimator, *parts, aligned_zeros(len(w)), spare)
+        if plan.batch == 1 and rule.is_descent and self.length is StepLength and problem.convex and not method.clip:
+            if not (problem.data.sparse or penalty.active) and problem.loss.width() == 1:
+                return RowStepper(w, total, plan.terms, estimator, method.momentum, spare)
+            if problem.data.sparse and not method.momentum and type(penalty.constraint) is Constraint:
+                return DeferredStepper.begin(plan, w, estimator)
+        parts = estimator, self.length.filled(plan.values), rule.filled(plan.values, len(w))
+        fields = w, total, plan.terms, *parts, aligned_zeros(len(w)), spare
+        return (
+            BoundedStepper(*fields, penalty, method.clip or 0.0)
+            if penalty.active or method.clip
+            else BatchStepper(*fields)
+        )
 
     def points(self, f: Any, w: Floats, values: Values) -> Points:
         rule = self.rule_for(values).filled(values, len(w))

@@ -16,8 +16,9 @@ def gradient_descent(f: Any, w: Floats, step: float, momentum: float, momentum_f
     while True:
         gamma = f.step(step)
         carried = (-gamma * momentum if momentum_form == "damped" else momentum) * move
-        move = carried - gamma * f.gradient(w + carried if momentum_form == "nesterov" else w)
-        w = w + move
+        g = f.gradient(w + carried if momentum_form == "nesterov" else w)
+        before, w = w, f.prox(w + (carried - gamma * g), gamma)
+        move = w - before
         yield w
 
 
@@ -35,8 +36,16 @@ def _heavy_ball_step(plan: Any) -> StepRule:
 
 
 _SAFE = over_smoothness(1, proven=True)
-_DESCENT: dict[str, Any] = {"generator": gradient_descent, "latex": lambda plan: with_momentum(plan.values).latex()}
-_TUNED: dict[str, Any] = _DESCENT | {"decays": False, "needs": (needs.strongly_convex,), "shared": ("average_from",)}
+_DESCENT: dict[str, Any] = {
+    "family": "Full gradient",
+    "generator": gradient_descent,
+    "latex": lambda plan: with_momentum(plan.values).latex(),
+}
+_TUNED: dict[str, Any] = _DESCENT | {
+    "decays": False,
+    "needs": (needs.strongly_convex, needs.no_prox),
+    "shared": ("average_from",),
+}
 
 GD = Generated(
     "GD", step=descent_step, safe_step=_SAFE, schedules=(Bisection, Backtracking),

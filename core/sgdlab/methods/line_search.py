@@ -8,6 +8,7 @@ from sgdlab.arrays import Floats
 from sgdlab.methods.algorithm import Points
 from sgdlab.methods.schedules import Constant
 from sgdlab.methods.steps import over_smoothness
+from sgdlab.problems.needs import differentiable, no_prox
 from sgdlab.schema.group import setting
 from sgdlab.schema.kinds import Number
 
@@ -49,6 +50,7 @@ class Search(Constant):
     """A schedule that looks at f, so it brings its own generator. STEP is its first trial."""
 
     only = "a line search needs the exact, plain gradient of GD"
+    needs = (differentiable, no_prox)
     generator: ClassVar[Callable[..., Points]]
 
 

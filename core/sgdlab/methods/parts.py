@@ -5,11 +5,14 @@ from typing import Any, ClassVar, Self
 
 from sgdlab.arrays import Floats
 from sgdlab.compiling import Part, each
-from sgdlab.methods.rows import Batch, Lookahead, Terms, add_scaled
+from sgdlab.methods.lookahead import Lookahead
+from sgdlab.problems.terms import Batch, Terms
 
 
 class Estimator(Part):
     """Estimates the gradient. In its LaTeX, MEAN stands for the mean over a batch, and POINT for where it is taken."""
+
+    has_mean: ClassVar[bool] = False
 
     @classmethod
     def begin(cls, plan: Any) -> Self:
@@ -30,28 +33,36 @@ class Estimator(Part):
     @abstractmethod
     def estimate_into(self, terms: Terms, batch: Batch, w: Floats, gradient: Floats) -> None: ...
 
-    @abstractmethod
+    # From a single row, the estimate is shrinkage·w + stored mean + innovation·x_i.
+
+    def shrinkage(self, terms: Terms, i: int) -> float:
+        return terms.lam * terms.row_share(i, 1)  # the penalty is part of f_i, so importance weights apply to it too
+
+    def stored_mean(self, j: int) -> float:
+        return 0.0
+
+    def innovation(self, terms: Terms, i: int, k: int, slope: float) -> float:
+        """`slope` is the derivative of row i's loss in its k-th score."""
+        return slope * terms.row_share(i, 1)
+
+    def store(self, terms: Terms, i: int, k: int, slope: float) -> None:
+        """Called once the step is taken."""
+
     def descend_on_row(self, terms: Terms, i: int, slope: float, step: float, weights: Lookahead) -> float:
         """The whole step of descent on one row, whose slope ℓ′ is known. Returns what `weights` returns."""
+        return weights.descend(1 - step * self.shrinkage(terms, i), -step * self.innovation(terms, i, 0, slope))
 
 
 class Minibatch(Estimator):
     r"""g_t = MEAN \nabla f_i(POINT)"""
 
     def estimate_into(self, terms: Terms, batch: Batch, w: Floats, gradient: Floats) -> None:
-        shrink = 0.0  # the penalty is part of f_i, so importance weights apply to it too
+        shrinkage = 0.0
         for k in range(batch.first, batch.first + batch.size):
-            shrink += terms.lam * terms.row_share(batch.rows[k], batch.size)
+            shrinkage += self.shrinkage(terms, batch.rows[k]) / batch.size
         for j in range(len(w)):
-            gradient[j] = shrink * w[j]
-        for k in range(batch.first, batch.first + batch.size):
-            terms.prefetch_row(batch.rows, k)
-            i = batch.rows[k]
-            add_scaled(gradient, terms.row_slope(i, w) * terms.row_share(i, batch.size), terms.X[i])
-
-    def descend_on_row(self, terms: Terms, i: int, slope: float, step: float, weights: Lookahead) -> float:
-        step *= terms.row_share(i, 1)
-        return weights.descend(1 - step * terms.lam, -step * slope)
+            gradient[j] = shrinkage * w[j]
+        terms.add_gradients(batch, w, gradient)
 
 
 class StepLength(Part):
@@ -68,6 +79,9 @@ class Rule(Part):
 
     def gradient_point(self, w: Floats, spare: Floats) -> Floats:
         return w
+
+    def note_prox(self, before: Floats, w: Floats) -> None:
+        """The proximal map has moved the new point from `before` to w."""
 
     @abstractmethod
     def update(self, w: Floats, gradient: Floats, step: float) -> None: ...

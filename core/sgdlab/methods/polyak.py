@@ -3,8 +3,10 @@
 from sgdlab.arrays import Floats
 from sgdlab.methods.algorithm import Compiled
 from sgdlab.methods.parts import StepLength
-from sgdlab.methods.rows import Batch, Terms, dot
 from sgdlab.methods.steps import over_smoothness
+from sgdlab.problems import needs
+from sgdlab.problems.rows import dot
+from sgdlab.problems.terms import Batch, Terms
 from sgdlab.schema.group import setting
 from sgdlab.schema.kinds import Number, log_ticks
 
@@ -23,4 +25,4 @@ class Polyak(StepLength):
         return height / scale if height < scheduled * scale else scheduled
 
 
-SPS = Compiled("Polyak step", length=Polyak, step=over_smoothness(1), importance=False)
+SPS = Compiled("Polyak step", length=Polyak, step=over_smoothness(1), importance=False, needs=(needs.no_prox,))

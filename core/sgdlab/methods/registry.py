@@ -1,6 +1,19 @@
 """The algorithms and schedules, by the names that links, flags and Python use."""
 
-from sgdlab.methods import adaptive, gradient_descent, line_search, polyak, schedules, sgd, variance_reduction
+from sgdlab.methods import (
+    adaptive,
+    coordinate,
+    gradient_descent,
+    line_search,
+    muon,
+    polyak,
+    proximal,
+    schedule_free,
+    schedules,
+    second_order,
+    sgd,
+    variance_reduction,
+)  # fmt: skip
 from sgdlab.methods.algorithm import Algorithm
 
 ALGORITHMS: dict[str, Algorithm] = {
@@ -14,7 +27,18 @@ ALGORITHMS: dict[str, Algorithm] = {
     "adagrad": adaptive.ADAGRAD,
     "rmsprop": adaptive.RMSPROP,
     "adam": adaptive.ADAM,
+    "adamw": adaptive.ADAMW,
+    "sign": adaptive.SIGN,
+    "muon": muon.MUON,
     "sps": polyak.SPS,
+    "schedule-free": schedule_free.SCHEDULE_FREE,
+    "fista": proximal.FISTA,
+    "frank-wolfe": proximal.FRANK_WOLFE,
+    "coordinate": coordinate.COORDINATE,
+    "sdca": coordinate.SDCA,
+    "newton": second_order.NEWTON,
+    "lbfgs": second_order.LBFGS,
+    "cg": second_order.CG,
 }
 #: The optimisers in the file that `--methods` names. Nothing else may fill this, for links can choose from it.
 OFFERED: dict[str, Algorithm] = {}
@@ -24,6 +48,7 @@ SCHEDULES: dict[str, type[schedules.Schedule]] = {
     "switch": schedules.Switch,
     "step-decay": schedules.StepDecay,
     "cosine": schedules.Cosine,
+    "linear": schedules.Linear,
     "line-search": line_search.Bisection,
     "backtracking": line_search.Backtracking,
 }

@@ -85,6 +85,15 @@ class Cosine(Schedule):
         return (1 + np.cos(np.pi / plan.steps * t)) / 2
 
 
+class Linear(Schedule):
+    r"""STEP \cdot \left(1 - \frac{t}{T}\right)"""
+
+    label = "Linear decay"
+
+    def shape(self, t: Floats, plan: Any) -> Floats:
+        return 1 - t / plan.steps
+
+
 class Own(Schedule):
     r"""SCALE\, \mathrm{schedule}(t)"""
 

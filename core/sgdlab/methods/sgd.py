@@ -23,6 +23,10 @@ class HeavyBall(Rule):
             self.move[j] = self.momentum * self.move[j] - step * gradient[j]
             w[j] += self.move[j]
 
+    def note_prox(self, before: Floats, w: Floats) -> None:
+        for j in each(w):
+            self.move[j] += w[j] - before[j]
+
 
 class Nesterov(HeavyBall):
     r"""w_{t+1} = z_t - \gamma_t g_t, \quad z_t = w_t + \beta (w_t - w_{t-1})"""
@@ -35,11 +39,10 @@ class Nesterov(HeavyBall):
         return spare
 
 
-class Damped(Rule):
+class Damped(HeavyBall):
     r"""w_{t+1} = w_t - \gamma_t g_t - \gamma_t \beta (w_t - w_{t-1})"""
 
-    momentum: float
-    move: Floats = state()
+    is_descent = False
 
     def update(self, w: Floats, gradient: Floats, step: float) -> None:
         for j in each(w):
@@ -59,5 +62,5 @@ def descent_step(plan: Any) -> StepRule:
 
 SGD = Compiled(
     "SGD", step=descent_step, safe_step=over_smoothness(1, 2, proven=True), schedules=(Switch,),
-    shared=("momentum", "momentum_form"), forms=with_momentum,
+    shared=("momentum", "momentum_form", "weighted_average"), forms=with_momentum,
 )  # fmt: skip

@@ -1,16 +1,20 @@
 """A stepper holds all that a compiled run carries, and takes one step at a time."""
 
+import math
 from abc import abstractmethod
 
 from sgdlab.arrays import Floats
 from sgdlab.compiling import Part
+from sgdlab.methods.lookahead import Lookahead
 from sgdlab.methods.parts import Estimator, Rule, StepLength
-from sgdlab.methods.rows import Batch, Lookahead, Terms
+from sgdlab.problems.penalty import Penalty
+from sgdlab.problems.rows import add_scaled, copy_into, dot
+from sgdlab.problems.terms import Batch, Terms
 
 
 class Stepper(Part):
     w: Floats
-    total: Floats  # the sum of the iterates being averaged
+    total: Floats  # the weighted sum of the iterates being averaged
     terms: Terms
 
     def first_score(self, i: int) -> float:
@@ -19,6 +23,23 @@ class Stepper(Part):
     @abstractmethod
     def take_step(self, t: int, batch: Batch, step: float, score: float) -> tuple[float, float, int]:
         """Returns a number to hand to the next step as `score`, the step size that it took, and its cost."""
+
+    def accumulate(self, weight: float) -> None:
+        add_scaled(self.total, weight, self.w)
+
+    def report(self, iterate: Floats, estimate: Floats, mass: float) -> None:
+        """`mass` is the sum of the weights accumulated so far."""
+        for j in range(len(iterate)):
+            iterate[j] = self.w[j]
+            estimate[j] = self.total[j] / mass if mass else self.w[j]
+
+    def lower_bound(self) -> float:
+        """On F*, where the method keeps one."""
+        return math.nan
+
+    def weights_touched(self) -> float:
+        """About how many for each row drawn."""
+        return len(self.w)
 
 
 class BatchStepper(Stepper):
@@ -33,21 +54,49 @@ class BatchStepper(Stepper):
         if self.estimator.is_due(t):
             self.estimator.refresh(terms, point)
             cost += len(terms.y)
-        self.estimator.estimate_into(terms, batch, point, self.gradient)
-        step = self.length.choose(terms, batch, point, self.gradient, step)
-        self.rule.update(self.w, self.gradient, step)
+        gradient = self.gradient
+        self.estimator.estimate_into(terms, batch, point, gradient)
+        self.clip_gradient()
+        step = self.length.choose(terms, batch, point, gradient, step)
+        self.rule.update(self.w, gradient, step)
+        self.follow_with_prox(step)
         return 0.0, step, cost
+
+    def clip_gradient(self) -> None:
+        pass
+
+    def follow_with_prox(self, step: float) -> None:
+        pass
+
+
+class BoundedStepper(BatchStepper):
+    """With gradient clipping, a proximal map, or both."""
+
+    penalty: Penalty
+    clip: float
+
+    def clip_gradient(self) -> None:
+        norm = math.sqrt(dot(self.gradient, self.gradient)) if self.clip else 0.0
+        if norm > self.clip:
+            for j in range(len(self.gradient)):
+                self.gradient[j] *= self.clip / norm
+
+    def follow_with_prox(self, step: float) -> None:
+        if self.penalty.active:
+            copy_into(self.spare, self.w)
+            self.penalty.apply_prox(self.w, step, self.gradient)
+            self.rule.note_prox(self.spare, self.w)
 
 
 class RowStepper(Stepper):
-    """Descent on single rows, by the shortcut that `Lookahead` explains."""
+    """Descent on single dense rows with one score each, by the shortcut that `Lookahead` explains."""
 
     estimator: Estimator
     momentum: float
     move: Floats
 
     def first_score(self, i: int) -> float:
-        return self.terms.row_score(i, self.w)
+        return self.terms.rows.row(i).times(self.w)
 
     def take_step(self, t: int, batch: Batch, step: float, score: float) -> tuple[float, float, int]:
         terms, i, cost = self.terms, batch.rows[batch.first], 1
@@ -55,9 +104,9 @@ class RowStepper(Stepper):
         if self.estimator.is_due(t):
             self.estimator.refresh(terms, self.w)
             cost += len(terms.y)
-        weights = Lookahead(self.w, terms.X[i], terms.X[batch.rows[batch.first + 1]], self.momentum, self.move)
-        return (
-            self.estimator.descend_on_row(terms, i, terms.loss.derivative(score, terms.y[i]), step, weights),
-            step,
-            cost,
+        x, following = terms.rows.row(i).entries, terms.rows.row(batch.rows[batch.first + 1]).entries
+        weights, slope = (
+            Lookahead(self.w, x, following, self.momentum, self.move),
+            terms.loss.derivative(score, terms.y[i]),
         )
+        return self.estimator.descend_on_row(terms, i, slope, step, weights), step, cost

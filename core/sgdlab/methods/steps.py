@@ -1,7 +1,10 @@
 """Step rules: where a method's schedule starts before any scaling."""
 
+import math
 from collections.abc import Callable
 from typing import Any, NamedTuple
+
+import numpy as np
 
 from sgdlab.wording import latex_number
 
@@ -23,3 +26,15 @@ def over_smoothness(above: int, below: int = 1, proven: bool = False) -> StepRul
 
 def fixed(step: float) -> StepRule:
     return StepRule(f"{step:g}", latex_number(step), lambda _: step)
+
+
+def subgradient_step(plan: Any, shrinking: bool) -> StepRule:
+    """R/G, for subgradients of size G and a minimiser about R away; over √T unless the schedule shrinks it."""
+    problem = plan.problem
+    row = math.sqrt(problem.data.squared_norms.mean()) or 1.0
+    whole = float(np.linalg.norm(problem.gradient(problem.start())))
+    size = max(whole, row / math.sqrt(plan.batch))
+    distance = min(math.sqrt(problem.d) / row, 1 / math.sqrt(problem.lam or 1e-300))  # scores of 1, and λ‖w*‖² ≤ 1
+    step = min(distance / size / (1 if shrinking else math.sqrt(plan.steps)), 1 / (problem.lam or 1e-300))
+    name, latex = ("R/G", r"\tfrac{R}{G}") if shrinking else ("R/(G√T)", r"\tfrac{R}{G \sqrt T}")
+    return StepRule(name, latex, lambda _: step)

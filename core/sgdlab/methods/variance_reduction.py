@@ -6,9 +6,11 @@ import numpy as np
 
 from sgdlab.arrays import Floats, aligned_zeros
 from sgdlab.methods.algorithm import IN_PASSES, INDEPENDENT, Compiled
+from sgdlab.methods.lookahead import Lookahead
 from sgdlab.methods.parts import Estimator
-from sgdlab.methods.rows import Batch, Lookahead, Terms, add_scaled
 from sgdlab.methods.steps import StepRule, over_smoothness
+from sgdlab.problems import needs
+from sgdlab.problems.terms import Batch, Terms
 from sgdlab.schema.kinds import Flag, Number, log_ticks
 
 
@@ -16,14 +18,16 @@ class Svrg(Estimator):
     r"""g_t = MEAN (\ell_i'(w_t) - a_i) x_i + \tfrac1n \textstyle\sum_j a_j x_j + \lambda w_t \\
     \text{every } m \text{ steps, first set all } a_j \leftarrow \ell_j'(w_t)"""
 
-    slopes: Floats  # a_i
+    has_mean = True
+    slopes: Floats  # a_i, for each of a row's scores
     mean: Floats  # of the a_i x_i
     fresh: Floats  # the slopes of the batch in hand
     period: int  # m
 
     @classmethod
     def begin(cls, plan: Any) -> Self:
-        return cls(np.zeros(plan.problem.n), aligned_zeros(plan.problem.d), np.zeros(plan.batch), inner_steps(plan))
+        n, size, width = plan.problem.n, plan.problem.size, plan.problem.loss.width()
+        return cls(np.zeros(n * width), aligned_zeros(size), np.zeros(plan.batch * width), inner_steps(plan))
 
     @classmethod
     def steps_within(cls, plan: Any) -> int:
@@ -36,28 +40,33 @@ class Svrg(Estimator):
     def refresh(self, terms: Terms, w: Floats) -> None:
         terms.full_pass(w, self.slopes, self.mean)
 
-    def store(self, terms: Terms, i: int, slope: float) -> None:
-        """SVRG keeps the slopes of its snapshot."""
-
     def estimate_into(self, terms: Terms, batch: Batch, w: Floats, gradient: Floats) -> None:
+        width = terms.loss.width()
         for j in range(len(w)):
             gradient[j] = self.mean[j] + terms.lam * w[j]
         for place in range(batch.size):
             terms.prefetch_row(batch.rows, batch.first + place)
-            i = batch.rows[batch.first + place]
-            self.fresh[place] = slope = terms.row_slope(i, w)
-            add_scaled(gradient, (slope - self.slopes[i]) * terms.row_share(i, batch.size), terms.X[i])
+            i, fresh = int(batch.rows[batch.first + place]), self.fresh[place * width :]
+            terms.slope_row(i, w, fresh)
+            for k in range(width):
+                terms.add_row(gradient, i, k, self.innovation(terms, i, k, fresh[k]) / batch.size)
         for place in range(batch.size):
-            self.store(terms, batch.rows[batch.first + place], self.fresh[place])
+            for k in range(width):
+                self.store(terms, int(batch.rows[batch.first + place]), k, self.fresh[place * width + k])
 
-    def trust(self, terms: Terms, i: int) -> float:
-        """The weight of what a single row says has changed."""
-        return terms.row_share(i, 1)
+    def shrinkage(self, terms: Terms, i: int) -> float:
+        return terms.lam
+
+    def stored_mean(self, j: int) -> float:
+        return self.mean[j]
+
+    def innovation(self, terms: Terms, i: int, k: int, slope: float) -> float:
+        return (slope - self.slopes[i * terms.loss.width() + k]) * terms.row_share(i, 1)
 
     def descend_on_row(self, terms: Terms, i: int, slope: float, step: float, weights: Lookahead) -> float:
-        push = -step * self.trust(terms, i) * (slope - self.slopes[i])
-        score = weights.descend_along(1 - step * terms.lam, push, -step, self.mean)
-        self.store(terms, i, slope)
+        push = -step * self.innovation(terms, i, 0, slope)
+        score = weights.descend_along(1 - step * self.shrinkage(terms, i), push, -step, self.mean)
+        self.store(terms, i, 0, slope)
         return score
 
 
@@ -72,9 +81,10 @@ class Saga(Svrg):
     def is_due(self, t: int) -> bool:
         return t == 0
 
-    def store(self, terms: Terms, i: int, slope: float) -> None:
-        add_scaled(self.mean, (slope - self.slopes[i]) * (1 / len(self.slopes)), terms.X[i])
-        self.slopes[i] = slope
+    def store(self, terms: Terms, i: int, k: int, slope: float) -> None:
+        place = i * terms.loss.width() + k
+        terms.add_row(self.mean, i, k, (slope - self.slopes[place]) * (1 / len(terms.y)))
+        self.slopes[place] = slope
 
 
 class Sag(Saga):
@@ -88,13 +98,15 @@ class Sag(Saga):
     def is_due(self, t: int) -> bool:
         return False
 
-    def trust(self, terms: Terms, i: int) -> float:
-        return 1 / len(terms.y)
+    def innovation(self, terms: Terms, i: int, k: int, slope: float) -> float:
+        return (slope - self.slopes[i * terms.loss.width() + k]) * (1 / len(terms.y))
 
     def estimate_into(self, terms: Terms, batch: Batch, w: Floats, gradient: Floats) -> None:
-        for k in range(batch.first, batch.first + batch.size):
-            terms.prefetch_row(batch.rows, k)
-            self.store(terms, batch.rows[k], terms.row_slope(batch.rows[k], w))
+        for place in range(batch.first, batch.first + batch.size):
+            terms.prefetch_row(batch.rows, place)
+            terms.slope_row(int(batch.rows[place]), w, self.fresh)
+            for k in range(terms.loss.width()):
+                self.store(terms, int(batch.rows[place]), k, self.fresh[k])
         for j in range(len(w)):
             gradient[j] = self.mean[j] + terms.lam * w[j]
 
@@ -117,18 +129,21 @@ _INNER_EPOCHS = Number(
     1.0, "Inner loop (epochs)", "Epochs of steps between two of SVRG's snapshots.",
     low=0.01, high=100, ticks=log_ticks(0.1, 10),
 )  # fmt: skip
+_FAMILY = "Variance reduction"
 
 SAG = Compiled(
-    "SAG", estimator=Sag, decays=False, importance=False, settings={"delay_cap": _DELAY_CAP},
+    "SAG", family=_FAMILY, needs=(needs.smooth, needs.no_prox),
+    estimator=Sag, decays=False, importance=False, settings={"delay_cap": _DELAY_CAP},
     step=lambda plan: _DELAYED if plan.method.sampling in IN_PASSES and plan.method.delay_cap else over_smoothness(1),
     safe_step=lambda plan: _DELAYED if plan.method.sampling in IN_PASSES else over_smoothness(1, 16, proven=True),
 )  # fmt: skip
 SAGA = Compiled(
-    "SAGA", estimator=Saga, decays=False,
+    "SAGA", family=_FAMILY, needs=(needs.smooth,), estimator=Saga, decays=False,
     step=lambda plan: over_smoothness(1, 3, proven=plan.method.sampling in INDEPENDENT),
     safe_step=lambda plan: _DELAYED if plan.method.sampling in IN_PASSES else over_smoothness(1, 3, proven=True),
 )  # fmt: skip
 SVRG = Compiled(
-    "SVRG", estimator=Svrg, decays=False, settings={"inner_epochs": _INNER_EPOCHS},
+    "SVRG", family=_FAMILY, needs=(needs.smooth,), estimator=Svrg, decays=False,
+    settings={"inner_epochs": _INNER_EPOCHS},
     step=over_smoothness(1, 3), safe_step=over_smoothness(1, 10, proven=True),
 )  # fmt: skip

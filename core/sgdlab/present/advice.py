@@ -8,6 +8,7 @@ import numpy as np
 
 from sgdlab.engine.plan import Plan
 from sgdlab.engine.status import Status
+from sgdlab.problems.problem import Problem
 from sgdlab.schema.kinds import Choice, Flag
 from sgdlab.settings import SETTINGS, Method, ProblemSettings
 from sgdlab.studies.repeats import Repeats
@@ -50,6 +51,7 @@ def on_divergence(repeats: Repeats) -> Advice:
     cause = (
         _of_own(repeats.plan, 0.1)
         or _unstable(repeats.plan)
+        or _undamped(repeats.plan)
         or ("its steps are too long for this problem", [_rescaled(repeats.plan, 0.1)])
     )
     return Advice(f"diverged {seeds}in epoch {math.ceil(first / repeats.problem.n):,}", *cause)
@@ -64,10 +66,14 @@ def on_progress(repeats: Repeats, settings: ProblemSettings, summary: str) -> Ad
     share = f"with {min(left, 1):.0%} of its starting gap left" if left < 1.005 else "about where it started"
     if own := _of_own(plan, 0.1 if left > _ABOVE or _overshoots(repeats) else 10):
         return Advice(f"ends {number(left)}× above its start" if left > _ABOVE else f"ends {share}", *own)
+    if plan.method.parts.formula:  # it is not a gradient method with a step to tune
+        cause = _unstable(plan) or (left > 1 and _undamped(plan)) or _too_short(repeats, min(left, 0.9))
+        return Advice(f"ends {number(left)}× above its start" if left > _ABOVE else f"ends {share}", *cause)
     if left <= _ABOVE and not _overshoots(repeats):
         return Advice(f"{'has hardly moved' if left > _STILL else 'is slow'}, {share}", *_slow(repeats, settings, left))
     what = f"ends {number(left)}× above its start" if left > _ABOVE else f"ends {share}"
-    cause = _unstable(plan) or (_transient(plan, settings) if plan.full_batch else _noise(plan, settings, left))
+    tuned = plan.full_batch and plan.problem.smooth
+    cause = _unstable(plan) or (_transient(plan, settings) if tuned else _noise(plan, settings, left))
     return Advice(what, *cause)
 
 
@@ -99,6 +105,8 @@ def _unstable(plan: Plan) -> Cause | None:
     method, step = plan.method, _first_step(plan)
     causes: list[str] = []
     changes: Changes = {}
+    if not method.parts.has_step:
+        return None
     if plan.safe_step:
         limit, name = plan.safe_step[0], f"{plan.safe_step[1]} that theory allows for {method.parts}"
     else:
@@ -113,6 +121,11 @@ def _unstable(plan: Plan) -> Cause | None:
         causes.append(_momentum(method))
         changes["momentum"] = 0.0
     return (", and ".join(causes), [changes]) if causes else None
+
+
+def _undamped(plan: Plan) -> Cause | None:
+    pure = plan.values.get("damped") is False
+    return ("far from the minimiser a whole Newton step overshoots", [{"damped": True}]) if pure else None
 
 
 def _momentum(method: Method) -> str:
@@ -137,7 +150,7 @@ def _transient(plan: Plan, settings: ProblemSettings) -> Cause:
 
 def _noise(plan: Plan, settings: ProblemSettings, left: float) -> Cause:
     """The height at which noise holds the gap is in proportion to the step. Averaging lowers it at no cost in pace."""
-    averaging = left <= _ABOVE and plan.average_start is None
+    averaging = left <= _ABOVE and plan.average_start is None and "average_from" in plan.method.parts.takes
     calmer = {"average_from": 0.5} if averaging else _rescaled(plan, 0.05 / left)
     return "at this step the noise in its gradients keeps it that far away", [calmer | _evened(plan, settings)]
 
@@ -149,6 +162,10 @@ def _slow(repeats: Repeats, settings: ProblemSettings, left: float) -> Cause:
         return "its tolerance stopped it early", [
             {"tol_grad" if run.status is Status.CONVERGED else "tol_change": None}
         ]
+    if plan.warmup > 0.5:
+        return "its warm-up takes most of the run", [{"warmup": 0.1}]
+    if method.clip:
+        return f"clipping at {method.clip:g} shortens its steps", [{"clip": None}]
     if plan.step_sizes(plan.steps // 2, plan.steps // 2 + 1)[0] < step / 200:
         return "its steps shrink too fast", [{"schedule": "constant"}]
     if step < (default := _default_step(plan)) / 1.01:
@@ -160,12 +177,21 @@ def _slow(repeats: Repeats, settings: ProblemSettings, left: float) -> Cause:
         why = f"its step of {number(step)} takes no account of the problem's scale, and a weight has to reach"
         return f"{why} {number(way)}", [_rescaled(plan, 2 * way / gone)]
     if evened := _evened(plan, settings):
-        return f"the features' scales make the problem ill-conditioned, with κ = {number(problem.kappa)}", [evened]
+        return f"the features' scales make the problem ill-conditioned{_kappa(problem, ', with')}", [evened]
     if method.polyak_c > (usual := SETTINGS["polyak_c"].default):
         return f"c = {method.polyak_c:,g} shortens its steps", [{"polyak_c": usual}]
+    return _too_short(repeats, left)
+
+
+def _kappa(problem: Problem, joint: str) -> str:
+    return f"{joint} κ = {number(problem.kappa)}" if problem.smooth else ""
+
+
+def _too_short(repeats: Repeats, left: float) -> Cause:
+    plan, steps = repeats.plan, int(repeats.runs[0].iteration[-1])
     needed = plan.run.epochs * math.log(0.01) / math.log(min(left, 0.9999))  # if it keeps its pace
     epochs = next((tick for tick in _ticks("epochs") if tick >= needed), float(f"{needed:.1g}"))
-    why = f"{plan.steps:,} step{' is' if plan.steps == 1 else 's are'} too few where κ = {number(problem.kappa)}"
+    why = f"{steps:,} step{' is' if steps == 1 else 's are'} too few{_kappa(plan.problem, ' where')}"
     return why, [{"epochs": min(epochs, 1e9)}]
 
 
@@ -190,7 +216,7 @@ def _rescaled(plan: Plan, factor: float) -> Changes:
 
 def _first_step(plan: Plan) -> float:
     """Or the longest early one, for a schedule that warms up."""
-    return float(plan.step_sizes(0, min(plan.steps, 1000)).max())
+    return max(plan.first_step, float(plan.step_sizes(0, min(plan.steps, 1000)).max()))
 
 
 def _default_step(plan: Plan) -> float:

@@ -11,22 +11,41 @@ _SMOOTHNESS = {"L": "L", "L_max": r"L_{\max}", "𝓛": r"\mathcal{L}"}
 
 
 def objective(problem: Problem) -> str:
-    terms = rf"f_i(w) = {problem.loss.latex()} + \tfrac\lambda2 \|w\|^2"
-    return r", \quad ".join([terms, *_symbols(problem.settings)])
+    penalty = problem.penalty
+    pieces = [rf"f_i(w) = {problem.parts.latex()} + \tfrac\lambda2 \|w\|^2"]
+    if penalty.active:
+        limit = rf"\infty \text{{ unless }} {penalty.constraint.latex()}" if penalty.constraint.latex() else ""
+        pieces.append("h(w) = " + " + ".join(filter(None, [r"\alpha \|w\|_1" * bool(penalty.l1), limit])))
+        pieces += [rf"\alpha = {latex_number(penalty.l1)}"] * bool(penalty.l1)
+    return r", \quad ".join([*pieces, *_symbols(problem.settings)])
 
 
 def formula(plan: Plan) -> list[str]:
     """One line each for the update, the gradient estimate, the step size, any average, and last the numbers."""
-    if plan.method.parts.own:  # its source is its formula
+    parts, method = plan.method.parts, plan.method
+    if parts.own:  # its source is its formula
         return []
-    lines = [_rule(plan), _gradient(plan), _step(plan)]
-    if plan.average_start is not None:
+    if parts.formula:
+        lines = [picked(parts.formula, plan), *[_step(plan)] * ("𝓛" in plan.step_rule.name)]
+    else:
+        lines = [_rule(plan), _gradient(plan), _step(plan)]
+        lines += [r"\text{then } w_{t+1} \leftarrow \mathrm{prox}_{\gamma_t h}(w_{t+1})"] * plan.problem.penalty.active
+    if plan.warmup:
+        lines.append(rf"\gamma_t \text{{ is multiplied by }} \min\{{1, \tfrac{{t + 1}}{{{plan.warmup:g}\, T}}\}}")
+    if method.clip:
+        lines.append(rf"g_t \text{{ is first scaled down to a norm of at most }} {latex_number(method.clip)}")
+    if method.weighted_average:
+        lines.append(
+            r"\text{report } \bar w_t = \textstyle\sum_{s = t_0}^{t - 1} \gamma_s w_s / \sum_{s = t_0}^{t - 1} \gamma_s"
+            rf" \text{{ after }} t_0 = {plan.average_start}"
+        )
+    elif plan.average_start is not None:
         lines.append(
             r"\text{report } \bar w_t = \tfrac{1}{t - t_0} \textstyle\sum_{s = t_0 + 1}^{t} w_s"
             rf" \text{{ after }} t_0 = {plan.average_start}"
         )
     lines.append(r", \quad ".join(_numbers(plan)))
-    return [line.strip() for text in lines for line in _break(text)]
+    return [line.strip() for text in lines if text for line in _break(text)]
 
 
 def _break(text: str) -> list[str]:
@@ -61,7 +80,8 @@ def _length(plan: Plan) -> str:
 
 
 def _step(plan: Plan) -> str:
-    first = plan.step_rule.latex.replace("𝓛", _SMOOTHNESS[plan.smoothness_name])
+    first = plan.step_rule.latex
+    first = first.replace("𝓛", _SMOOTHNESS[plan.smoothness_name]) if "𝓛" in first else first
     text = _length(plan).replace("STEP", "SCALE " + first).replace("SCALE", "s" * _rescaled(plan))
     return text if text.startswith(r"\gamma_t") else rf"\gamma_t = {text}"
 
@@ -71,9 +91,8 @@ def _rescaled(plan: Plan) -> bool:
 
 
 def _numbers(plan: Plan) -> list[str]:
-    values = {
-        r"\gamma_{\text{start}}" if _length(plan).startswith(r"\gamma_t") else r"\gamma_0": plan.step_sizes(0, 1)[0]
-    }
+    symbol = r"\gamma_{\text{start}}" if _length(plan).startswith(r"\gamma_t") else r"\gamma_0"
+    values = {symbol: plan.first_step} if plan.method.parts.has_step else {}
     if _rescaled(plan):
         values["s"] = plan.values["step"] / plan.step_rule.size(plan)
     if plan.values["momentum"]:

@@ -4,6 +4,8 @@ import math
 from collections.abc import Iterator
 from typing import NamedTuple
 
+import numpy as np
+
 from sgdlab.engine.plan import Plan
 from sgdlab.engine.status import Status
 from sgdlab.errors import InputError
@@ -83,31 +85,50 @@ def t_star(plan: Plan) -> float:
 
 def constants(problem: Problem, plan: Plan | None = None) -> list[tuple[str, str, str]]:
     """Symbol, value and meaning. 𝓛 and t* are those of the method that `plan` runs."""
-    switch = t_star(plan) if plan else problem.t_star
-    listed = [
-        ("n × d", f"{problem.n:,} × {problem.d:,}", "rows and features"),
-        ("λ", number(problem.lam), "regularisation"),
-        ("L", number(problem.L), "smoothness of f"),
-        ("L_max", number(problem.L_max), "of the worst row"),
-        ("μ", number(problem.mu), "strong convexity"),
-        ("κ", number(problem.kappa), "L_max / μ"),
-        *([("𝓛", number(plan.smoothness), "this method's smoothness")] if plan else []),
-        ("t*", f"{switch:,}" if switch < 1e9 else number(switch), "4⌈𝓛/μ⌉" if plan else "4⌈κ⌉, for single rows"),
-    ]
-    try:
-        return [
-            *listed,
-            ("σ²", number(problem.sigma2), "gradient noise at w*"),
-            ("f*", f"{problem.f_star:.6g}", "least value"),
-            ("‖∇f(w*)‖", number(problem.certificate), "certificate"),
+    listed = [("n × d", f"{problem.n:,} × {problem.d:,}", "rows and features")]
+    listed += [("nonzeros", f"{problem.data.entries:,}", "stored in X")] * problem.data.sparse
+    listed += [("K", str(len(problem.classes)), "classes")] * (problem.loss.width() > 1)
+    listed += [("weights", f"{problem.size:,}", "to learn")] * (problem.size != problem.d)
+    listed.append(("λ", number(problem.lam), "regularisation"))
+    if not problem.convex:
+        return listed
+    if problem.penalty.l1:
+        listed.append(("α_max", number(problem.l1_max), "from here on every weight is 0"))
+    mu = ("μ", number(problem.mu), "strong convexity")
+    if problem.smooth:
+        listed += [
+            ("L", number(problem.L), "smoothness of f"),
+            ("L_max", number(problem.L_max), "of the worst row"),
+            mu,
         ]
+        switch = t_star(plan) if plan else problem.t_star
+        listed += [
+            ("κ", number(problem.kappa), "L_max / μ"),
+            *([("𝓛", number(plan.smoothness), "this method's smoothness")] if plan else []),
+            ("t*", f"{switch:,}" if switch < 1e9 else number(switch), "4⌈𝓛/μ⌉" if plan else "4⌈κ⌉, for single rows"),
+        ]
+    else:
+        listed.append(mu)
+    try:
+        return [*listed, *_of_the_optimum(problem)]
     except InputError:
         return [*listed, ("f*", "none", "no minimiser")]
 
 
+def _of_the_optimum(problem: Problem) -> list[tuple[str, str, str]]:
+    least = f"{problem.f_star:.6g}", "least value"
+    if problem.smooth and not problem.penalty.active:
+        noise = "σ²", number(problem.sigma2), "gradient noise at w*"
+        return [noise, ("f*", *least), ("‖∇f(w*)‖", number(problem.certificate), "certificate")]
+    kept = f"{np.count_nonzero(problem.w_star[problem.constrained]):,} of {problem.constrained.sum():,}"
+    proof = ("stationarity", problem.certificate) if problem.gap_bound is None else ("gap of w*", problem.gap_bound)
+    return [("f*", *least), ("nonzero", kept, "weights in w*"), (proof[0], number(proof[1]), "certificate")]
+
+
 def troubles(comparison: Comparison, spell: Spelling = as_controls) -> list[str]:
     """What could not be run or measured, and what diverged. `spell` names the settings to change."""
-    sentences = list(comparison.unmeasurable.values())
+    asked = comparison.view.left, comparison.view.right
+    sentences = [why for name, why in comparison.unmeasurable.items() if comparison.problem.convex or name in asked]
     for outcome in _distinct(comparison):
         if outcome.repeats is None:
             sentences.append(f"“{outcome.label}” cannot run. {outcome.refusal}")

@@ -1,12 +1,15 @@
 """What can be measured at a block of points, one row of W for each."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
+import math
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from sgdlab.arrays import Floats, blocks
 from sgdlab.problems import needs
+from sgdlab.problems.duality import dual_value
+from sgdlab.problems.objective import Objective
 from sgdlab.problems.optimum import EPS
 from sgdlab.problems.problem import Problem
 from sgdlab.schema.kinds import Choice
@@ -19,6 +22,7 @@ class Metric:
     #: Below this it is rounding error. Values are raised to it, so that a logarithmic axis has no holes.
     floor: Callable[[Problem], float] = lambda _: 0.0
     needs: tuple[needs.Need, ...] = ()
+    log: bool = True  # whether it falls towards 0, and so is drawn on a logarithmic axis
 
 
 def measure(problem: Problem, name: str, W: Floats) -> Floats:
@@ -33,45 +37,92 @@ def floor(problem: Problem, name: str) -> float:
 
 def _relative_distance(W: Floats, target: Floats | None) -> Floats:
     assert target is not None
-    return np.linalg.norm(W - target, axis=1) / (np.linalg.norm(target) or 1.0)
+    return np.linalg.norm(W - target.ravel(), axis=1) / (np.linalg.norm(target) or 1.0)
 
 
 def _gradient_floor(problem: Problem) -> float:
-    return EPS / 64 * float(np.sqrt(np.mean(problem.y**2 * problem.data.squared_norms)) or 1.0)
+    slopes = 1.0 if problem.classifies else problem.y
+    return EPS / 64 * float(np.sqrt(np.mean(slopes**2 * problem.data.squared_norms)) or 1.0)
 
 
-def _accuracy(problem: Problem, W: Floats) -> Floats:
-    """A score of exactly 0 counts as half right, so w = 0 scores one half."""
-    _, X, y, _ = problem.holdout
-    right = sum(np.sign(W @ X[rows].T) @ y[rows] for rows in blocks(len(y), 2**18 // len(W)))
-    return 0.5 + 0.5 * np.asarray(right) / len(y)
+def _scores(rows: Objective, W: Floats) -> Iterator[Floats]:
+    """For a few points at a time: an array by point, score and row."""
+    shape = rows.loss.width(), len(rows.y)
+    for points in blocks(len(W), 2**18 // math.prod(shape)):
+        yield rows.scores(W[points]).reshape(-1, *shape)
+
+
+def _accuracy(rows: Objective, W: Floats) -> Floats:
+    """A tie counts as a fair guess, so w = 0 scores one half with two classes."""
+
+    def right(Z: Floats) -> Floats:
+        if Z.shape[1] == 1:
+            return 0.5 + 0.5 * np.sign(Z[:, 0]) * rows.y
+        tops = Z.max(axis=1, keepdims=True) == Z
+        return tops[:, rows.y.astype(int), np.arange(len(rows.y))] / np.maximum(tops.sum(axis=1), 1)
+
+    return np.concatenate([right(Z).mean(axis=1) for Z in _scores(rows, W)])
 
 
 def _rmse(problem: Problem, W: Floats) -> Floats:
-    _, X, y, _ = problem.holdout
-    squares = sum(((W @ X[rows].T - y[rows]) ** 2).sum(axis=1) for rows in blocks(len(y), 2**16 // len(W)))
-    return np.sqrt(np.asarray(squares) / len(y))
+    rows, decode = problem.holdout, problem.parts.decode
+    return np.sqrt(np.concatenate([((decode(Z[:, 0]) - decode(rows.y)) ** 2).mean(axis=1) for Z in _scores(rows, W)]))
+
+
+def _duality_gaps(problem: Problem, W: Floats) -> Floats:
+    """Each point's own slopes give its lower bound."""
+    f = problem.objective
+    return problem.values(W) - [dual_value(f, problem.penalty, f.slopes(W[point])) for point in blocks(len(W), 1)]
 
 
 METRICS = {
-    "gap": Metric("Objective gap f(w) − f*", Problem.gaps, lambda problem: problem.gap_floor),
+    "gap": Metric("Objective gap f(w) − f*", Problem.gaps, lambda problem: problem.gap_floor, (needs.convex,)),
     "distance": Metric(
-        "Distance to the minimiser", lambda problem, W: _relative_distance(W, problem.w_star), lambda _: EPS
+        "Distance to the minimiser",
+        lambda problem, W: _relative_distance(W, problem.w_star),
+        lambda _: EPS,
+        (needs.convex,),
     ),
     "squared_distance": Metric(
         "Squared distance ‖w − w*‖²",
         lambda problem, W: ((W - problem.w_star) ** 2).sum(axis=1),
         lambda problem: EPS**2 * (float(problem.w_star @ problem.w_star) or 1.0),
+        (needs.convex,),
     ),
-    "gradient_norm": Metric("Gradient norm ‖∇f(w)‖", Problem.stationarity, _gradient_floor),
-    "objective": Metric("Objective f(w)", lambda problem, W: problem.objective.values(W)),
+    "gradient_norm": Metric(
+        "Gradient norm ‖∇f(w)‖",
+        lambda problem, W: np.hypot.reduce(problem.objective.gradients(W), axis=1),
+        _gradient_floor,
+    ),
+    "objective": Metric("Objective f(w)", Problem.values, log=False),
     "true_distance": Metric(
         "Distance to the true weights",
         lambda problem, W: _relative_distance(W, problem.data.w_true),
         lambda _: EPS,
         (needs.true_weights,),
     ),
-    "holdout_loss": Metric("Held-out loss", lambda problem, W: problem.holdout.values(W), needs=(needs.held_out_rows,)),
-    "holdout_accuracy": Metric("Held-out accuracy", _accuracy, needs=(needs.classes, needs.held_out_rows)),
-    "holdout_rmse": Metric("Held-out RMSE", _rmse, needs=(needs.numbers, needs.held_out_rows)),
+    "training_loss": Metric(
+        "Training loss", lambda problem, W: replace(problem.objective, lam=0.0).values(W), lambda _: EPS
+    ),
+    "training_accuracy": Metric(
+        "Training accuracy", lambda problem, W: _accuracy(problem.objective, W), needs=(needs.classes,), log=False
+    ),
+    "holdout_loss": Metric(
+        "Held-out loss", lambda problem, W: problem.holdout.values(W), needs=(needs.held_out_rows,), log=False
+    ),
+    "holdout_accuracy": Metric(
+        "Held-out accuracy",
+        lambda problem, W: _accuracy(problem.holdout, W),
+        needs=(needs.classes, needs.held_out_rows),
+        log=False,
+    ),
+    "holdout_rmse": Metric("Held-out RMSE", _rmse, needs=(needs.numbers, needs.held_out_rows), log=False),
+    "stationarity": Metric(
+        "Stationarity, by the proximal map", Problem.stationarity, _gradient_floor, (needs.differentiable,)
+    ),
+    "duality_gap": Metric(
+        "Duality gap", _duality_gaps, lambda problem: 16 * EPS * (problem.value_at_zero or 1.0), (needs.dual,)
+    ),
+    "nonzeros": Metric("Nonzero weights", lambda problem, W: 1.0 * ((W != 0) @ (1 * problem.constrained)), log=False),
+    "sharpness": Metric("Sharpness", Problem.sharpness, needs=(needs.differentiable,), log=False),
 }

@@ -1,15 +1,20 @@
-"""The reference optimum that every gap and distance is measured from."""
+"""The reference optimum where there is no h and one score, to rounding error whatever the columns' scales."""
 
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
 lazy from scipy import linalg, optimize
 
-from sgdlab.arrays import Floats, blocks
+from sgdlab.arrays import Floats, Matrix, blocks, dense, squared_sums
 from sgdlab.errors import InputError
 from sgdlab.problems.objective import Objective
 
 EPS = float(np.finfo(float).eps)
+SEPARABLE = (
+    "The data are separable, so with λ = 0 the loss keeps falling as w grows and no minimiser exists. "
+    "Raise λ (lam) above 0."
+)
 
 
 class Factors(NamedTuple):
@@ -20,12 +25,12 @@ class Factors(NamedTuple):
     targets: Floats
 
 
-def factorise(X: Floats, y: Floats) -> Factors:
+def factorise(X: Matrix, y: Floats) -> Factors:
     """Through a QR decomposition in blocks, which neither squares the condition number nor copies X."""
     n, d = X.shape
     triangle: Any = np.empty((0, d + 1))
     for rows in blocks(n, max(4000, 8 * d)):
-        triangle = np.linalg.qr(np.vstack([triangle, np.column_stack([X[rows], y[rows]])]), mode="r")
+        triangle = np.linalg.qr(np.vstack([triangle, np.column_stack([dense(X[rows]), y[rows]])]), mode="r")
     # Rank is judged on columns of equal size, or a column in tiny units would count as zero.
     sizes, tolerance = np.linalg.norm(triangle[:, :d], axis=0), max(n, d) * EPS
     balanced = np.linalg.svd(triangle[:, :d] / np.where(sizes > 0, sizes, 1.0), compute_uv=False)
@@ -59,21 +64,21 @@ def least_squares_optimum(objective: Objective, factors: Factors) -> Floats:
 
 
 def self_concordant_optimum(objective: Objective) -> Floats:
-    loss, X, y, lam = objective
+    X, y, lam = objective.X, objective.y, objective.lam
     if lam == 0:
         try:
             return _unpenalised_optimum(objective, known_to_exist=False)
         except InputError:  # one huge row can make the loss look flat, but row sizes have no bearing on separability
-            sizes = np.linalg.norm(X, axis=1, keepdims=True)
-            _unpenalised_optimum(objective._replace(X=X / np.where(sizes > 0, sizes, 1.0)), known_to_exist=False)
+            sizes = np.sqrt(squared_sums(X, axis=1))[:, None]
+            _unpenalised_optimum(replace(objective, X=dense(X) / np.where(sizes > 0, sizes, 1.0)), known_to_exist=False)
             return _unpenalised_optimum(objective, known_to_exist=True)
-    if lam < 1e-8 * np.vdot(X, X) / len(y):  # too weak to tame collinear columns, so make them orthogonal
+    if lam < 1e-8 * squared_sums(X, axis=1).mean():  # too weak to tame collinear columns, so make them orthogonal
         basis = factorise(X, y).directions.T
-        rotated = Objective(loss, X @ basis, y, lam)
+        rotated = replace(objective, X=X @ basis)
         return basis @ _newton(rotated, _head_start(rotated))
     if X.shape[1] > len(y):  # w* lies in the span of the rows
-        basis, triangle = np.linalg.qr(X.T)
-        return basis @ self_concordant_optimum(Objective(loss, np.ascontiguousarray(triangle.T), y, lam))
+        basis, triangle = np.linalg.qr(dense(X).T)
+        return basis @ self_concordant_optimum(replace(objective, X=np.ascontiguousarray(triangle.T)))
     return _newton(objective, _head_start(objective))
 
 
@@ -81,7 +86,7 @@ def _unpenalised_optimum(objective: Objective, known_to_exist: bool) -> Floats:
     """In an orthonormal basis of the rows' span the minimiser is unique, and curvature is on a known scale."""
     singular, directions, _ = factorise(objective.X, objective.y)
     basis = directions.T * (np.sqrt(len(objective.y)) / singular)
-    return basis @ _newton(objective._replace(X=objective.X @ basis), np.zeros(len(singular)), known_to_exist)
+    return basis @ _newton(replace(objective, X=objective.X @ basis), np.zeros(len(singular)), known_to_exist)
 
 
 def _head_start(objective: Objective) -> Floats:
@@ -128,7 +133,4 @@ def _solve(hessian: Floats, gradient: Floats) -> Floats:
 def _refuse_separable(objective: Objective, w: Floats, hessian: Floats) -> None:
     """Either w separates every row, or the loss has gone flat along a direction that separates some."""
     if (objective.y * (objective.X @ w)).min() > 0 or np.linalg.eigvalsh(hessian)[0] < 1e-13:
-        raise InputError(
-            "The data are separable, so with λ = 0 the loss keeps falling as w grows and no minimiser exists. "
-            "Raise λ (lam) above 0."
-        )
+        raise InputError(SEPARABLE)

@@ -1,23 +1,47 @@
-"""A regularised regression problem and its constants."""
+"""A problem: data, a model and penalties, with the constants that it has."""
 
+import functools
 import math
+from collections.abc import Callable
+from dataclasses import replace
 from typing import Any, cast
 
 import numpy as np
 
-from sgdlab.arrays import Floats, read_only
+from sgdlab.arrays import Floats, dense, read_only, squared_sums
 from sgdlab.data.dataset import Dataset, weights
 from sgdlab.data.streams import Stream, generator
 from sgdlab.display import Displayed
 from sgdlab.errors import InputError
 from sgdlab.lazy import lazy
+from sgdlab.problems import needs
+from sgdlab.problems.duality import dual_value
+from sgdlab.problems.newton import Separable, kinked_optimum, minimise, smooth_optimum
 from sgdlab.problems.objective import Objective
 from sgdlab.problems.optimum import EPS, Factors, factorise, least_squares_optimum, self_concordant_optimum
+from sgdlab.problems.penalty import CONSTRAINTS, Constraint, Penalty
 from sgdlab.problems.registry import MODELS, ModelSettings
+from sgdlab.problems.rows import rows_of
+from sgdlab.problems.sharpness import top_eigenpair
+
+
+def constant[T](name: str, need: needs.Need) -> Callable[[Callable[[Any], T]], lazy[T]]:
+    """Computed once. On a problem that lacks it, asking is an InputError that says why."""
+
+    def declare(compute: Callable[[Any], T]) -> lazy[T]:
+        @functools.wraps(compute)
+        def checked(problem: Problem) -> T:
+            needs.require(problem, name, [need])
+            return compute(problem)
+
+        return lazy(checked)
+
+    return declare
 
 
 class Problem(Displayed):
-    """Minimise f(w) = (1/n) Σ f_i(w), where f_i(w) = ℓ(x_iᵀw, y_i) + λ‖w‖²/2. Constants are computed on first use.
+    """Minimise F(w) = f(w) + h(w), where f is the mean of f_i(w) = loss_i(w) + λ‖w‖²/2, and h is any `l1` penalty and
+    `constraint`. Constants are computed on first use.
 
     `model` defaults to the one that the data were prepared for, else to logistic; `lam` defaults to 1/√n.
     """
@@ -28,81 +52,179 @@ class Problem(Displayed):
         if not isinstance(data, Dataset):
             raise InputError(f"data is a {type(data).__name__}: wrap arrays as sgdlab.Dataset(X, y).")
         model = (data.model or ModelSettings.model) if model is None else model
-        self.settings = chosen = ModelSettings.of(settings | {"model": model, "lam": lam})
+        given = {name: value for name, value in settings.items() if value is not None}
+        self.settings = chosen = ModelSettings.of(given | {"model": model, "lam": lam})
         self.data, self.model, self.n, self.d = data, chosen.model, data.n, data.d
-        symbols: dict[Any, Any] = {None: 1 / math.sqrt(data.n), "1/n": 1 / data.n}
+        self.parts = MODELS[self.model].for_data(vars(chosen), data)
+        symbols: dict[Any, Any] = {None: self.parts.usual_lam or 1 / math.sqrt(data.n), "1/n": 1 / data.n}
         self.lam: float = symbols[chosen.lam] if chosen.lam in symbols else cast(float, chosen.lam)
-        self.loss = MODELS[self.model].filled(vars(chosen))
-        self.X, self.y = data.X, self.loss.encode(data.y)
+        self._targets = self.parts.encode(data.all_targets)
+        self.X, self.y = data.X, self._targets[: self.n]
+        self.objective: Any = self.parts.objective(self.X, self.y, self.lam)  # f
+        self.loss, self.size, self.convex = self.objective.loss, self.objective.size, self.parts.convex
+        constraint = CONSTRAINTS[chosen.constraint].filled(vars(chosen))
+        active = bool(chosen.l1) or type(constraint) is not Constraint
+        self.penalty = Penalty(chosen.l1, constraint, self.d, data.intercept, active)  # h
 
     def __repr__(self) -> str:
-        return f"Problem({self.model}, n={self.n}, d={self.d}, lam={self.lam:.4g})"
+        more = "".join(f", {name}={v!r}" for name, v in self.settings.changed().items() if name not in ("model", "lam"))
+        return f"Problem({self.model}, n={self.n}, d={self.d}, lam={self.lam:.4g}{more})"
+
+    @property
+    def smooth(self) -> bool:
+        """Whether it is convex and has an L."""
+        return not needs.smooth(self)
 
     @property
     def quadratic(self) -> bool:
-        return self.loss.least_curvature == self.loss.most_curvature
+        """Whether f is."""
+        return self.convex and self.loss.least_curvature == self.loss.most_curvature
 
-    def start(self, w0: Any = None) -> Floats:
-        return np.zeros(self.d) if w0 is None else weights("w0", w0, self.d).copy()
+    @property
+    def classifies(self) -> bool:
+        return bool(self.loss.classifies)
+
+    @lazy
+    def classes(self) -> list[Any]:
+        """The labels, in the order that `predict` numbers them."""
+        return np.unique(self.data.all_targets).tolist() if self.classifies else []
+
+    def start(self, w0: Any = None, seed: int = 0) -> Floats:
+        """`w0` within the constraint; or else 0, or a network's weights as the seed draws them."""
+        return self.objective.start(seed) if w0 is None else self.prox(self._point(w0, "w0"), 0).copy()
 
     @lazy
     def value_at_zero(self) -> float:
-        return self.loss.at_zero(self.y)
-
-    def stationarity(self, W: Floats) -> Floats:
-        """At each row of W, a size that is 0 only at a minimiser: ‖∇f‖."""
-        return np.hypot.reduce(self.objective.gradients(W), axis=1)
-
-    @property
-    def objective(self) -> Objective:
-        return Objective(self.loss, read_only(self.X), read_only(self.y), self.lam)
+        return self.loss.at_zero(self.y) if self.convex else self.objective.value_at(np.zeros(self.size))
 
     @lazy
     def holdout(self) -> Objective:
         """The unpenalised loss on held-out rows, where there are any."""
-        rows = self.data.holdout
-        assert rows is not None
-        y = self.loss.encode(np.concatenate([self.data.y, rows.y]))[self.n :]  # together, so the labels agree
-        return Objective(self.loss, rows.X, y, 0.0)
+        assert self.data.holdout is not None
+        return replace(self.objective, X=self.data.holdout.X, y=self._targets[self.n :], lam=0.0)
 
     def value(self, w: Any) -> float:
-        return self.objective.value_at(weights("w", w, self.d))
+        """F(w)."""
+        w = self._point(w)
+        return self.objective.value_at(w) + float(self.penalty.values(w[None])[0])
+
+    def values(self, W: Floats) -> Floats:
+        """F at each row of W."""
+        return self.objective.values(W) + self.penalty.values(W)
 
     def gradient(self, w: Any) -> Floats:
-        return self.objective.gradient_at(weights("w", w, self.d))
+        """∇f(w)."""
+        return self.objective.gradient_at(self._point(w))
 
     def hessian(self, w: Any) -> Floats:
-        return self.objective.hessian_at(weights("w", w, self.d))
+        return self.objective.hessian_at(self._point(w))
+
+    def hessian_product(self, w: Any, v: Any) -> Floats:
+        return self.objective.hessian_times(self._point(w))(self._point(v, "v"))
+
+    def prox(self, v: Floats, step: float) -> Floats:
+        """The w that minimises step·h(w) + ‖w − v‖²/2."""
+        return self.penalty.prox(v, step)
+
+    @lazy
+    def constrained(self) -> Any:
+        """Which weights h applies to: all but an intercept."""
+        return read_only(self.penalty.covers(self.size))
+
+    def linear_minimiser(self, gradient: Floats) -> Floats:
+        """The s in a bounded set that makes gradient·s least. An intercept gets 0."""
+        needs.require(self, "The linear minimiser", [needs.bounded])
+        return self.penalty.constraint.vertex(gradient * self.constrained)
 
     def row_value(self, w: Any, i: Any) -> Any:
         """f_i(w), for one row number or an array of them."""
-        w = weights("w", w, self.d)
-        return self.loss.loss_at(self.X[i] @ w, self.y[i]) + 0.5 * self.lam * (w @ w)
+        return self._by_row(Objective.row_values, w, i)
 
     def row_gradient(self, w: Any, i: Any) -> Floats:
         """∇f_i(w), for one row number or an array of them."""
-        w = weights("w", w, self.d)
-        return self.loss.derivative(self.X[i] @ w, self.y[i])[..., None] * self.X[i] + self.lam * w
+        return self._by_row(type(self.objective).row_gradients, w, i)
 
-    @lazy
+    def _by_row(self, measure: Callable[[Any, Floats], Floats], w: Any, i: Any) -> Any:
+        results = measure(self.objective.on_rows(i if isinstance(i, slice) else np.atleast_1d(i)), self._point(w))
+        return results if isinstance(i, slice) or np.ndim(i) else results[0]
+
+    def _point(self, w: Any, name: str = "w") -> Floats:
+        return weights(name, w, self.size)
+
+    def scores(self, w: Any, X: Any = None) -> Floats:
+        """A row for each score, and a column for each row of X, which defaults to the training rows."""
+        on = self.objective if X is None else replace(self.objective, X=X, y=np.zeros(X.shape[0]))
+        return on.scores(self._point(w))
+
+    def predict(self, w: Any, X: Any = None) -> Any:
+        """For each row, a place in `classes`, or a number in the target's units."""
+        scores = self.scores(w, X)
+        if self.classifies:
+            return scores.argmax(axis=0) if len(scores) > 1 else (scores[0] > 0).astype(int)
+        return self.parts.decode(scores[0])
+
+    def stationarity(self, W: Floats) -> Floats:
+        """At each row of W, a size that is 0 only at a minimiser: ‖∇f‖, or with h, L‖w − prox(w − ∇f/L)‖."""
+        gradients = self.objective.gradients(W)
+        if self.penalty.active:
+            scale = self.L if self.smooth and self.L else 1.0
+            gradients = scale * (W - self.prox(W - gradients / scale, 1 / scale))
+        return np.hypot.reduce(gradients, axis=1)
+
+    def sharpness(self, W: Floats) -> Floats:
+        """The Hessian's largest eigenvalue at each row of W. Each search starts near the last one's answer."""
+        noise, top = generator(0, Stream.GRADIENT_CHECK), np.zeros(self.size)
+        values = np.empty(len(W))
+        for place, w in enumerate(W):
+            guess = top + 0.3 * noise.standard_normal(self.size) / math.sqrt(self.size)
+            values[place], top = top_eigenpair(self.objective.hessian_times(w), guess, 1e-3)
+        return values
+
+    @constant("L_i", needs.smooth)
     def row_smoothness(self) -> Floats:
         """L_i, the smoothness of each f_i."""
         return self.loss.most_curvature * self.data.squared_norms + self.lam
 
-    @lazy
+    @constant("L_max", needs.smooth)
     def L_max(self) -> float:
         return float(self.row_smoothness.max())
 
-    @lazy
+    @constant("L", needs.smooth)
     def L(self) -> float:
-        gram = self.X.T @ self.X if self.d <= self.n else self.X @ self.X.T
-        return float(self.loss.most_curvature * np.linalg.eigvalsh(gram)[-1] / self.n + self.lam)
+        return self.loss.most_curvature * self.largest_variance + self.lam
 
     @lazy
+    def largest_variance(self) -> float:
+        """The largest eigenvalue of XᵀX/n."""
+        X = self.X if self.d <= self.n else self.X.T
+        if self.factorisable:
+            return float(np.linalg.eigvalsh(dense(X.T @ X))[-1] / self.n)
+        guess = generator(0, Stream.GRADIENT_CHECK).standard_normal(X.shape[1])
+        return top_eigenpair(lambda v: X.T @ (X @ v), guess, 1e-10)[0] / self.n
+
+    @lazy
+    def starting_sharpness(self) -> float:
+        return float(self.sharpness(self.start()[None])[0])
+
+    @lazy
+    def columns(self) -> Any:
+        """X as coordinate descent reads it."""
+        return rows_of(self.X.T)
+
+    @constant("L_j", needs.smooth)
+    def column_smoothness(self) -> Floats:
+        return self.loss.most_curvature * squared_sums(self.X, axis=0) / self.n + self.lam
+
+    @constant("μ", needs.convex)
     def mu(self) -> float:
-        if not self.loss.least_curvature or self.d > self.n or len(self.factors.singular) < self.d:
+        if not (self.loss.least_curvature and self.factorisable) or self.d > self.n:
             return self.lam
-        return float(self.loss.least_curvature * self.factors.singular[-1] ** 2 / self.n + self.lam)
+        singular = self.factors.singular
+        return (
+            float(self.loss.least_curvature * singular[-1] ** 2 / self.n + self.lam)
+            if len(singular) == self.d
+            else self.lam
+        )
 
     @property
     def kappa(self) -> float:
@@ -113,31 +235,73 @@ class Problem(Displayed):
         """The step at which the switch schedule starts to shrink, for single rows; infinite where μ = 0."""
         return switch_time(self.L_max, self.mu)
 
+    @constant("The largest useful L1 penalty", needs.convex)
+    def l1_max(self) -> float:
+        """From this α on, every weight but an intercept is 0 at the optimum."""
+        w, limit = np.zeros(self.size), np.where(self.constrained, 0, np.inf)
+        if self.data.intercept and self.smooth:
+            w = minimise(self.objective, Separable(0 * w, 0 * w, -limit, limit), w)
+        return float(np.abs(self.objective.gradient_at(w) * self.constrained).max())
+
+    @property
+    def factorisable(self) -> bool:
+        return not self.data.sparse or (self.d <= 1000 and self.n * self.d <= 2**25)
+
+    @property
+    def _direct(self) -> bool:
+        return self.factorisable and not self.penalty.active and self.loss.width() == 1
+
     @lazy
     def factors(self) -> Factors:
         return factorise(self.X, self.y)
 
+    @constant("A known minimiser", needs.convex)
+    def _optimum(self) -> tuple[Floats, Floats | None]:
+        """With the slopes that prove it, where the loss has a kink."""
+        if not self.smooth:
+            return kinked_optimum(self.objective, self.penalty)
+        if self._direct and self.quadratic:
+            return least_squares_optimum(self.objective, self.factors), None
+        if self._direct and self.loss.self_concordant:
+            return self_concordant_optimum(self.objective), None
+        return smooth_optimum(self.objective, self.penalty, np.zeros(self.size)), None
+
     @lazy
     def w_star(self) -> Floats:
-        if self.quadratic:
-            return read_only(least_squares_optimum(self.objective, self.factors))
-        return read_only(self_concordant_optimum(self.objective))
+        return read_only(self._optimum[0])
 
     @lazy
     def f_star(self) -> float:
-        return float(self.objective.values(self.w_star[None])[0])
+        return float(self.values(self.w_star[None])[0])
 
     @lazy
     def certificate(self) -> float:
-        """‖∇f(w*)‖: how exact the reference optimum is."""
-        return float(self.stationarity(self.w_star[None])[0])
+        """The stationarity at w*: how exact the reference optimum is."""
+        w, slopes = self._optimum
+        if slopes is None:
+            return float(self.stationarity(w[None])[0])
+        gradient = self.objective.pulled_back(slopes)[0] / self.n + self.lam * w
+        return float(np.linalg.norm(w - self.prox(w - gradient, 1.0)))
 
     @lazy
+    def gap_bound(self) -> float | None:
+        """An upper bound on F(w*) − F* for the reference optimum, up to rounding; None where no bound holds."""
+        (w, slopes), bounds = self._optimum, []
+        if not needs.dual(self):
+            slopes = self.objective.slopes(w) if slopes is None else slopes
+            bounds.append(max(self.f_star - dual_value(self.objective, self.penalty, slopes), 0.0))
+        if self.smooth and self.mu and not self.penalty.constraint.norm:
+            g = Separable.part_of(self.penalty, self.size).shortest_subgradient(self.objective.gradient_at(w), w)
+            bounds.append(float(g @ g) / (2 * self.mu))
+        return min(bounds, default=None)
+
+    @constant("σ²", needs.smooth)
     def row_noise(self) -> Floats:
         """‖∇f_i(w*)‖² for each row."""
-        w, z = self.w_star, self.X @ self.w_star
-        slopes = self.loss.derivative(z, self.y)
-        return np.maximum(slopes**2 * self.data.squared_norms + 2 * self.lam * slopes * z + self.lam**2 * (w @ w), 0)
+        w = self.w_star
+        scores, slopes = self.objective.scores(w), self.objective.slopes(w)
+        of_loss = (slopes**2 * self.data.squared_norms + 2 * self.lam * slopes * scores).sum(axis=0)
+        return np.maximum(of_loss + self.lam**2 * (w @ w), 0)
 
     @lazy
     def sigma2(self) -> float:
@@ -145,32 +309,34 @@ class Problem(Displayed):
         return float(self.row_noise.mean())
 
     def gaps(self, W: Floats) -> Floats:
-        """f − f* at each row of W, never below `gap_floor`."""
-        if self.quadratic:  # ½ eᵀHe has no cancellation and never touches the rows
+        """F − F* at each row of W, never below `gap_floor`."""
+        if self.quadratic and self._direct:  # ½ eᵀHe has no cancellation and never touches the rows
             errors = W - self.w_star
             fitted = errors @ self.factors.directions.T * self.factors.singular
             gaps = 0.5 * ((fitted**2).sum(axis=1) / self.n + self.lam * (errors**2).sum(axis=1))
         else:
-            gaps = self.objective.values(W) - self.f_star
+            gaps = -self.f_star + self.values(W)
         return np.maximum(gaps, self.gap_floor)
 
     @lazy
     def gap_floor(self) -> float:
-        """Gaps below this are rounding error."""
-        if self.quadratic:
+        """Gaps below this are rounding error, or the reference optimum's own."""
+        if self.quadratic and self._direct:
             return (64 * EPS) ** 2 * (self.value_at_zero or 1.0)
-        return 8 * EPS * 2.0 ** math.frexp(self.value_at_zero)[1]
+        doubt = self.gap_bound if self.convex and not self.smooth else None
+        return max(8 * EPS * 2.0 ** math.frexp(self.value_at_zero)[1], doubt or 0.0)
 
     def check_gradient(self, w: Any = None, seed: int = 0) -> float:
         """The relative error between ∇f and central differences, at `w` or a random point. Expect about 1e-10."""
-        rng = generator(seed, Stream.GRADIENT_CHECK)
-        sizes = np.sqrt(np.einsum("ij,ij->j", self.X, self.X) / self.n + self.lam)
-        units = 1 / np.where(sizes > 0, sizes, 1.0)
-        w = units * rng.standard_normal(self.d) / math.sqrt(self.d) if w is None else weights("w", w, self.d)
+        rng, f, units = generator(seed, Stream.GRADIENT_CHECK), self.objective.value_at, np.ones(self.size)
+        if self.convex:
+            sizes = np.sqrt(squared_sums(self.X, axis=0) / self.n + self.lam)
+            units = np.tile(1 / np.where(sizes > 0, sizes, 1.0), self.loss.width())
+        w = units * rng.standard_normal(self.size) / math.sqrt(self.d) if w is None else self._point(w)
         # A quadratic has no truncation error, so its differences can be as wide as the targets are large.
-        width = (math.sqrt(self.value(w)) or 1.0) if self.quadratic else 1e-5
-        moves = width * units * rng.standard_normal((16, self.d)) / math.sqrt(self.d)
-        differences = np.array([self.value(w + move) - self.value(w - move) for move in moves]) / 2
+        width = (math.sqrt(f(w)) or 1.0) if self.quadratic else 1e-5
+        moves = width * units * rng.standard_normal((16, self.size)) / math.sqrt(self.size)
+        differences = np.array([f(w + move) - f(w - move) for move in moves]) / 2
         exact = moves @ self.gradient(w)
         return float(np.linalg.norm(differences - exact) / (np.linalg.norm(exact) or 1.0))
 

@@ -2,8 +2,6 @@
 
 from typing import Any
 
-import numpy as np
-
 from sgdlab.arrays import Floats
 from sgdlab.problems.loss import Loss
 
@@ -19,5 +17,8 @@ class Squared(Loss):
     def derivative(self, z: Any, y: Any) -> Any:
         return z - y
 
-    def curvature(self, z: Floats, y: Floats) -> Floats:
-        return np.ones_like(z)
+    def curvature(self, z: Any, y: Any) -> Any:
+        return 1.0 + 0.0 * z
+
+    def conjugate(self, a: Floats, y: Floats) -> Floats:
+        return a * (a / 2 + y)

@@ -162,6 +162,33 @@ class Names(Setting):
         return ",".join(part.replace("%", "%25").replace(",", "%2C") for part in value)
 
 
+@dataclass(frozen=True, kw_only=True)
+class Widths(Text):
+    """A few whole numbers, written as text with commas between them."""
+
+    most: int
+    widest: int
+
+    def check(self, name: str, value: Any) -> Any:
+        if isinstance(value, str):  # as typed on a page
+            return self.parse(name, value)
+        widths = [value] if isinstance(value, numbers.Real) else value
+        if not isinstance(widths, list | tuple) or len(widths) > self.most:
+            raise InputError(f"{name} = {brief(value)} is not allowed: use at most {self.most} whole numbers.")
+        return tuple(self._width.check(name, width) for width in widths)
+
+    def parse(self, name: str, text: str) -> Any:
+        parts = text.strip("()[] ").replace(",", " ").split()
+        return self.check(name, [self._width.parse(name, part) for part in parts if part != "none"])
+
+    def write(self, value: Any) -> str:
+        return ",".join(map(str, value)) or "none"
+
+    @property
+    def _width(self) -> Number:
+        return Number(None, "", "", low=1, high=self.widest, integer=True)
+
+
 def log_ticks(low: float, high: float, digits: Sequence[float] = (1, 2, 5)) -> tuple[float, ...]:
     """Round numbers from `low` to `high` for a logarithmic slider."""
     decades = range(math.floor(math.log10(low)), math.ceil(math.log10(high)) + 1)

@@ -12,7 +12,7 @@ from sgdlab.methods.line_search import Search
 from sgdlab.methods.registry import ALGORITHMS, OFFERED, SCHEDULES
 from sgdlab.methods.schedules import Constant, Own, Schedule
 from sgdlab.schema.group import Group, extended, setting
-from sgdlab.schema.kinds import Choice, Number, Reason, Values, log_ticks
+from sgdlab.schema.kinds import Choice, Flag, Number, Reason, Values, log_ticks
 
 SAMPLINGS = {
     "iid": "With replacement (iid)",
@@ -57,7 +57,7 @@ def _taken(name: str, not_in_a_search: str = "") -> Reason:
             return not_in_a_search
         if name in algorithm.takes:
             return None
-        if name in ("sampling", "batch"):
+        if name in ("sampling", "batch") and "sampling" not in algorithm.takes:
             return f"{algorithm} uses every row at every step"
         takers = [str(other) for other in ALGORITHMS.values() if name in other.takes]
         return (
@@ -69,6 +69,8 @@ def _taken(name: str, not_in_a_search: str = "") -> Reason:
 
 def _schedule(values: Values, name: Any) -> str | None:
     algorithm, schedule = _parts(values["algorithm"]), SCHEDULES.get(name, Own)
+    if schedule is not Constant and (reason := _has_step(values)):
+        return reason
     if schedule in (Constant, Own, *algorithm.schedules):
         return None
     if schedule.only:
@@ -81,6 +83,19 @@ def _sampling(values: Values, sampling: str) -> str | None:
     if sampling == "importance" and not algorithm.importance:
         return f"{algorithm} has no way to correct for unequal probabilities, so choose a uniform sampling"
     return None
+
+
+def _has_step(values: Values) -> str | None:
+    algorithm = _parts(values["algorithm"])
+    return None if algorithm.has_step else f"{algorithm} finds its own steps"
+
+
+def _scalable(values: Values) -> str | None:
+    return _has_step(values) or (None if values["step"] is None else "the first step is set directly")
+
+
+def _averaging(values: Values) -> str | None:
+    return _taken("weighted_average")(values) or ("averaging is off" if values["average_from"] is None else None)
 
 
 _ALONG_THE_GRADIENT = "a line search moves along the gradient alone"
@@ -106,11 +121,12 @@ class Method(Group):
     )  # fmt: skip
     step: float | None = setting(
         Number(None, "First step γ₀", "Rescales the schedule to start at this step, instead of the method's default.",
+               _has_step,
                low=0, high=1e30, above=True, none="from theory")
     )  # fmt: skip
     step_scale: float = setting(
         Number(1.0, "Step scale", "Multiplies the whole schedule.",
-               lambda values: None if values["step"] is None else "the first step is set directly",
+               _scalable,
                low=0, high=1e30, above=True, ticks=log_ticks(0.001, 1000, (1, 1.5, 2, 3, 5, 7)))
     )  # fmt: skip
     momentum: float = setting(
@@ -133,6 +149,17 @@ class Method(Group):
     batch: int = setting(
         Number(1, "Batch size", "Rows in each gradient estimate.", _taken("batch"),
                low=1, high=1e7, integer=True, ticks=tuple(2**power for power in range(13)))
+    )  # fmt: skip
+    weighted_average: bool = setting(
+        Flag(False, "Weigh the average", "Each iterate counts as much as the step that leaves it.", _averaging)
+    )
+    clip: float | None = setting(
+        Number(None, "Clip gradients at", "A longer gradient is scaled down to this norm.", _taken("clip"),
+               low=0, high=1e30, above=True, none="off", ticks=log_ticks(0.01, 100))
+    )  # fmt: skip
+    warmup: float = setting(
+        Number(0.0, "Warm-up", "The step rises from nearly 0 over this share of the run.", _taken("warmup"),
+               low=0, high=1, ticks=(0, 0.01, 0.02, 0.05, 0.1, 0.2, 0.3, 0.5, 1))
     )  # fmt: skip
 
     if TYPE_CHECKING:

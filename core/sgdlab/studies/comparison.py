@@ -15,10 +15,13 @@ from sgdlab.jobs.source import Source
 from sgdlab.jobs.tasks import CORES, Steps, Task, problem_work, run_work
 from sgdlab.problems.metrics import measure
 from sgdlab.problems.problem import Problem
-from sgdlab.settings import Experiment, Method, ViewSettings
+from sgdlab.problems.registry import MODELS
+from sgdlab.settings import Experiment, Method, ProblemSettings, ViewSettings
 from sgdlab.studies.repeats import Repeats, RepeatSolver, Wanted, distinct_seeds
 from sgdlab.theory.expectation import expected_cost
 lazy from sgdlab.data.table import Table
+
+_WITHOUT_MINIMISER = {"gap": "training_loss", "distance": "gradient_norm", "squared_distance": "gradient_norm"}
 
 
 class Outcome(NamedTuple):
@@ -66,8 +69,15 @@ def points_for(n: int, d: int, repeats: int) -> int:
     return int(max(40, min(POINTS.default if repeats == 1 else 250, 2e9 / (n * (d + 50)))))
 
 
-def shown(view: ViewSettings) -> ViewSettings:
-    """Theorems bound the mean gap and the mean squared distance, so with theory on those are what is drawn."""
+def shown(view: ViewSettings, model: str = ProblemSettings.model) -> ViewSettings:
+    """Theorems bound the mean gap and the mean squared distance, so with theory on those are what is drawn.
+
+    Where no minimiser is known, what needs one gives way to the loss and the gradient.
+    """
+    if not MODELS[model].convex:
+        return view.replace(
+            left=_WITHOUT_MINIMISER.get(view.left, view.left), right=_WITHOUT_MINIMISER.get(view.right, view.right)
+        )
     if not view.theory:
         return view
     left, right = ("squared_distance" if metric == "distance" else metric for metric in (view.left, view.right))
@@ -78,7 +88,7 @@ class ComparisonTask(Task):
     """Each piece is looked up in `cache` on its own, so changing one method redoes nothing else."""
 
     def __init__(self, experiment: Experiment, table: Table | None = None, cache: Cache = NO_CACHE) -> None:
-        self.experiment, self._cache, self.view = experiment, cache, shown(experiment.view)
+        self.experiment, self._cache, self.view = experiment, cache, shown(experiment.view, experiment.problem.model)
         run = experiment.run
         self.source = source = Source(experiment.problem, run.seed, table, cache)
         n, d = source.shape
@@ -149,7 +159,7 @@ class ComparisonTask(Task):
         with interruptible():
             self._unmeasurable = {metric: reason for metric in metrics if (reason := self._why_not(metric))}
             metrics |= {"objective": None} if "gap" in self._unmeasurable else {}  # it takes the gap's place
-            _ = self.problem.L  # every report shows it, and finding it later would be work outside the task
+            _ = self.problem.smooth and self.problem.L  # reports show it, and later it would be work outside the task
         kinds = (False, True) if view.raw or view.theory else (False,)
         self._wanted = [(metric, raw) for metric in metrics if metric not in self._unmeasurable for raw in kinds]
         solvers = {method: self._solver_for(method) for method in self._methods}
@@ -194,7 +204,7 @@ class ComparisonTask(Task):
 
         def attempt() -> str:
             try:
-                measure(problem, metric, 0 * problem.X[:1])
+                measure(problem, metric, problem.start()[None])
             except InputError as error:
                 return str(error)
             return ""

@@ -28,6 +28,7 @@ class Bound:
     reason: str | None = None  # the condition that fails, if one does
     filled: str = ""  # LaTeX, with this run's numbers
     first: float = 0  # the first step that it speaks of
+    period: int = 1  # it speaks only of the steps that are multiples of this
     _curve: Callable[[Floats], Any] | None = field(default=None, repr=False, compare=False)
 
     def at(self, t: Any) -> Floats:
@@ -35,7 +36,11 @@ class Bound:
         if self._curve is None:
             raise InputError(f"{self.name}: this {self.reason}.")
         steps = numbers("t", t).reshape(np.shape(t))
-        return np.where(steps >= self.first, self._curve(np.maximum(steps, self.first)), np.nan)
+        return np.where(
+            (steps >= self.first) & (self.period == 1 or steps % self.period == 0),
+            self._curve(np.maximum(steps, self.first)),
+            np.nan,
+        )
 
 
 # Each condition is None where it holds, and otherwise says what is needed.
@@ -47,6 +52,12 @@ def independent_draws(sampling: str) -> str | None:
 
 def no_momentum(plan: Plan) -> str | None:
     return f"needs no momentum; yours is {plan.method.momentum:g}" if plan.method.momentum else None
+
+
+def plain_steps(plan: Plan) -> str | None:
+    if plan.method.clip:
+        return f"needs no clipping; yours is at {plan.method.clip:g}"
+    return f"needs no warm-up; yours is {plan.warmup:g}" if plan.warmup else None
 
 
 def step_at_most(step: float, limit: float) -> str | None:

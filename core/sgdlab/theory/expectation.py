@@ -14,7 +14,7 @@ from sgdlab.methods.sgd import SGD
 from sgdlab.problems import metrics, needs
 from sgdlab.problems.problem import Problem
 from sgdlab.settings import Method, RunSettings
-from sgdlab.theory.bound import no_momentum
+from sgdlab.theory.bound import no_momentum, plain_steps
 from sgdlab.theory.moments import BLOCK_CELLS, Moments, curvatures
 
 #: About a second, in multiply-adds of a matrix–vector product. A count, so every machine refuses the same requests.
@@ -78,19 +78,23 @@ def expected_refusal(
 ) -> str | None:
     """Why `expected` would refuse, worded like `Bound.reason`; None if it would not."""
     plan = Plan(problem, method, RunSettings(epochs=epochs), points)
-    if reason := needs.unmet(problem, [needs.quadratic]):
+    if reason := needs.unmet(problem, [needs.quadratic, needs.no_prox, _few_features]):
         return reason
     if method.parts is not SGD:
         return f"needs SGD; yours is {method.parts.label}"
     if method.sampling != "iid":
         return f"needs iid sampling; yours is {method.sampling}"
-    if reason := no_momentum(plan):
+    if reason := no_momentum(plan) or plain_steps(plan):
         return reason
     if (work := _work(plan)) > MOST_WORK:
         return (
             f"needs at most {MOST_WORK:.0e} operations (about a second); yours takes {work:.1e}: lower d, n or epochs"
         )
     return None
+
+
+def _few_features(problem: Problem) -> str | None:
+    return None if problem.factorisable else f"needs at most 1,000 features; yours has {problem.d:,}"
 
 
 def expected_work(

@@ -6,7 +6,7 @@ from typing import Any
 
 from sgdlab.engine.sampling import expected_smoothness, gradient_noise
 from sgdlab.errors import InputError
-from sgdlab.problems.needs import quadratic, require, strongly_convex
+from sgdlab.problems.needs import no_prox, quadratic, require, strongly_convex
 from sgdlab.problems.problem import Problem
 from sgdlab.schema.kinds import Number
 from sgdlab.settings import Method
@@ -22,6 +22,7 @@ def step_size_for(problem: Problem, epsilon: float, sampling: str = "iid", batch
     if reason := (
         independent_draws(sampling)
         or strongly_convex(problem)
+        or no_prox(problem)
         or (f"needs a batch of at most the {problem.n} rows; yours is {batch}" if too_many else None)
     ):
         raise InputError(f"The constant-step theorem {reason}.")
@@ -56,7 +57,7 @@ def best_batch(problem: Problem, epsilon: float, sampling: str = "iid") -> int:
 def stable_step_limit(problem: Problem, momentum: float) -> float:
     """Full-batch heavy ball on ridge converges exactly for steps below this. SGD's limit is far lower."""
     momentum = Method(momentum=momentum).momentum
-    require(problem, "The stability limit", [quadratic])
+    require(problem, "The stability limit", [quadratic, no_prox])
     if momentum == 1:
         return 0.0  # nothing damps the oscillation
     return (2 + 2 * momentum) / problem.L if problem.L else math.inf

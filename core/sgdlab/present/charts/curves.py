@@ -10,6 +10,7 @@ from sgdlab.arrays import Floats
 from sgdlab.present.charts import style
 from sgdlab.present.charts.style import NEUTRAL, Figure
 from sgdlab.present.charts.ticks import exponents, powers_of_ten
+from sgdlab.problems import metrics
 from sgdlab.problems.metrics import floor
 from sgdlab.settings import ViewSettings
 from sgdlab.settings.run import AXES, METRICS
@@ -17,7 +18,8 @@ from sgdlab.studies.comparison import Comparison
 from sgdlab.studies.repeats import Repeats
 from sgdlab.theory import Bound, Expectation
 
-_LINEAR = ("holdout_accuracy", "holdout_loss", "holdout_rmse", "objective")  # these settle far above zero
+_LINEAR = tuple(name for name, metric in metrics.METRICS.items() if not metric.log)
+_UNCLIPPED = ("step", "holdout_accuracy", "training_accuracy", "nonzeros", "sharpness")  # these rightly rise
 _DASHES = ("dash", "dot", "dashdot", "longdash")
 Trace = dict[str, Any]
 
@@ -76,7 +78,7 @@ def _y_axis(series: Sequence[Series], metric: str, view: ViewSettings, traces: S
     if metric != "step" and any(len(one.repeats.runs) > 1 for one in series):
         title = f"{title}, {view.summary}"
     axis = style.axis(title, log=metric not in _LINEAR)
-    if metric not in ("step", "holdout_accuracy"):
+    if metric not in _UNCLIPPED:
         start = max(one.repeats.band(metric, view.summary).centre[0] for one in series)
         rounding = floor(series[0].repeats.problem, metric)
         if start > 1e3 * rounding:
@@ -169,8 +171,9 @@ def theory_traces(
     holding = [bound for bound in bounds if bound.reason is None]
     for place, bound in enumerate(holding):
         if bound.metric == metric:
-            y = bound.at(repeats.iteration)
-            traces.append(style.line(x, y, bound.name, series.colour, 1.8, _DASHES[place % len(_DASHES)]))
+            t = repeats.iteration // bound.period * bound.period
+            at = x if bound.period == 1 else np.interp(t, repeats.iteration, x)
+            traces.append(style.line(at, bound.at(t), bound.name, series.colour, 1.8, _DASHES[place % len(_DASHES)]))
             of_raw |= bound.raw
     if metric in ("gap", "squared_distance") and exact is not None and not isinstance(exact, str):
         y = np.interp(repeats.iteration, exact.iteration, getattr(exact, metric))

@@ -1,0 +1,28 @@
+"""The largest eigenvalue of a symmetric matrix that is known only by its products."""
+
+import numpy as np
+lazy from scipy import linalg
+
+from sgdlab import interrupts
+from sgdlab.arrays import Floats
+from sgdlab.problems.objective import Product
+
+
+def top_eigenpair(times: Product, guess: Floats, tolerance: float) -> tuple[float, Floats]:
+    """Lanczos's method. Unlike ARPACK, it stops after a few products where the guess is good."""
+    basis = np.empty((min(len(guess), 200, max(20, 2**23 // len(guess))), len(guess)))
+    basis[0], diagonal, beside = guess / np.linalg.norm(guess), [], []
+    for count in range(1, len(basis) + 1):
+        interrupts.check()
+        known, product = basis[:count], times(basis[count - 1])
+        if not np.isfinite(product).all():
+            return np.inf, guess
+        diagonal.append(product @ known[-1])
+        for _ in range(2):  # once leaves rounding error that grows
+            product = product - (known @ product) @ known
+        values, vectors = linalg.eigh_tridiagonal(diagonal, beside)
+        beside.append(np.linalg.norm(product))
+        if count == len(basis) or beside[-1] * abs(vectors[-1, -1]) <= tolerance * np.abs(values).max():
+            break
+        basis[count] = product / beside[-1]
+    return float(values[-1]), vectors[:, -1] @ known
