@@ -6,7 +6,7 @@ import numpy as np
 
 from sgdlab.arrays import Floats, read_only
 from sgdlab.errors import InputError
-from sgdlab.problems.objective import Objective
+from sgdlab.problems.objective import LinearObjective
 from sgdlab.problems.problem import Problem
 from sgdlab.settings.landscape import LandscapeSettings
 
@@ -33,7 +33,7 @@ class Plane:
         self.directions: Floats = directions * np.where(problem.w_star @ directions < 0, -1, 1) * (1, -1)
         # On the plane each prediction needs three numbers, however many features there are.
         predictions = problem.X @ np.column_stack([problem.w_star, self.directions])
-        self._loss = Objective(problem.loss, read_only(predictions), problem.objective.y, 0.0)
+        self._loss = LinearObjective(problem.loss, read_only(predictions), problem.objective.y, 0.0)
 
     def coordinates(self, W: Floats) -> Floats:
         return (W - self.problem.w_star) @ self.directions
