@@ -269,3 +269,11 @@ def test_a_long_read_can_be_abandoned():
 
     with interrupts.watched_by(give_up), interrupts.interruptible(), pytest.raises(TimeoutError):
         table_of(NOISE)
+
+
+def test_amounts_in_one_unit_are_numbers():
+    data = rows(NOISE.assign(b=NOISE["b"].map("{} kg".format)))
+    assert data.X[:, 1].tolist() == NOISE["b"].tolist() and "the unit 'kg'" in " ".join(data.report)
+    mixed = [f"{i} {'kg' if i % 2 else 'lb'}" for i in range(40)]
+    assert "Left out 'b'" in " ".join(rows(NOISE.assign(b=mixed)).report)
+    assert rows(NOISE.assign(b=["3G", "4G", "5G", "4G"] * 10)).feature_names[1:] == ("b = 3G", "b = 4G", "b = 5G")

@@ -1,7 +1,5 @@
 """What standardising and the intercept do to the columns."""
 
-from pathlib import Path
-
 import numpy as np
 import pandas as pd
 import pytest
@@ -37,15 +35,12 @@ def test_asking_to_standardise_scales_every_column():
 
 def test_libsvm_values_are_used_as_given(tmp_path):
     dump_svmlight_file(X, ROWS % 2, path := str(tmp_path / "rows"), zero_based=False)
-    np.testing.assert_allclose(sgdlab.load(path).X, np.c_[X, np.ones(200)], rtol=1e-14)
+    np.testing.assert_allclose(sgdlab.load(path).X.toarray(), np.c_[X, np.ones(200)], rtol=1e-14)
     np.testing.assert_allclose(sgdlab.load(path, standardize=True).X[:, :3].std(axis=0), 1)
 
 
-def test_a5a_keeps_its_smoothness():
-    path = Path(__file__).parents[3] / "shared" / "data" / "a5a"
-    if not path.exists():
-        pytest.skip("a5a is not here")
-    assert sgdlab.Problem(sgdlab.load(path), "logistic", 0).L_max == pytest.approx(3.75)
+def test_a5a_keeps_its_smoothness(shared):
+    assert sgdlab.Problem(sgdlab.load(shared("data/a5a")), "logistic", 0).L_max == pytest.approx(3.75)
 
 
 def test_rarely_inked_pixels_do_not_set_the_step():

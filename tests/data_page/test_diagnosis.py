@@ -1,12 +1,16 @@
+import io
+
 import numpy as np
 import plotly.graph_objects as go
 import pytest
-from sklearn.datasets import load_diabetes
+from scipy import sparse
+from sklearn.datasets import dump_svmlight_file, load_diabetes
 from sklearn.preprocessing import scale
 
 from sgdlab.data.files import read_table
 from sgdlab.jobs.cache import Cache
 from sgdlab.present.charts import data as charts
+from sgdlab.problems.registry import MODELS
 from sgdlab.settings import ProblemSettings
 from sgdlab.studies import diagnosis as findings
 from sgdlab.studies.diagnosis import DiagnosisTask
@@ -28,13 +32,13 @@ def test_findings_agree_with_numpy(model):
     X, y, lam = found.problem.X, found.problem.y, found.problem.lam
     chances = 1 / (1 + np.exp(-X @ found.problem.w_star))
     curvatures = chances * (1 - chances) if model == "logistic" else np.ones(5000)
-    assert found.spectrum == pytest.approx(np.linalg.eigvalsh(X.T * curvatures @ X / 5000)[::-1] + lam)
+    assert found.spectrum.values == pytest.approx(np.linalg.eigvalsh(X.T * curvatures @ X / 5000)[::-1] + lam)
     assert found.correlations == pytest.approx(np.corrcoef(X.T))
-    assert found.smoothness.counts.sum() == found.targets.counts.sum() == 5000
+    assert found.smoothness.counts.sum() == found.targets[1].sum() == 5000
     assert found.smoothness.edges[-1] == pytest.approx(
         (X**2).sum(axis=1).max() / (4 if model == "logistic" else 1) + lam
     )
-    assert model == "ridge" or found.targets.counts.tolist() == [(y < 0).sum(), (y > 0).sum()]
+    assert model == "ridge" or found.targets.training.tolist() == [(y < 0).sum(), (y > 0).sum()]
 
 
 @pytest.mark.parametrize("standardize", [True, False, None])
@@ -96,7 +100,7 @@ def test_a_rare_column_is_named_as_the_cause_of_l_max():
     assert np.isnan(found.correlations).all(axis=0).tolist() == [False, False, True]
 
 
-@pytest.mark.parametrize("model", ["ridge", "logistic"])
+@pytest.mark.parametrize("model", MODELS)
 @pytest.mark.parametrize(
     "settings",
     [
@@ -104,7 +108,8 @@ def test_a_rare_column_is_named_as_the_cause_of_l_max():
         {"n": 4, "d": 120, "lam": 0},
         {"n": 50, "d": 5, "row_spread": 2, "column_spread": 6, "lam": 0},
         {"n": 50, "d": 5, "lam": 1e12, "spectrum": "1/k^2"},
-        {"dataset": "digits", "lam": 0},
+        {"dataset": "iris", "lam": 0},
+        {"dataset": "moons"},
         {"dataset": "penguins", "holdout": 0.9, "standardize": False},
     ],
     ids=str,
@@ -114,8 +119,8 @@ def test_hard_problems_give_valid_bounded_figures(model, settings):
     for draw in FIGURES:
         go.Figure(draw(found))
     assert len(found.correlations) == min(found.problem.d, findings.MOST_CORRELATED)
-    if not found.problem.lam:
-        assert np.count_nonzero(found.spectrum) == np.linalg.matrix_rank(found.problem.X)
+    if not found.problem.lam and model in ("ridge", "logistic"):
+        assert np.count_nonzero(found.spectrum.values) == np.linalg.matrix_rank(found.problem.X)
     assert "nan" not in findings.on_standardising(found) + findings.on_worst_row(found)
 
 
@@ -127,3 +132,37 @@ def test_the_work_pauses_and_is_done_once():
     task.advance()
     assert DiagnosisTask(settings, 0, None, cache).done
     assert not DiagnosisTask(settings.replace(lam=1), 0, None, cache).done
+
+
+def sparse_table(X):
+    dump_svmlight_file(X, np.arange(X.shape[0]) % 2, file := io.BytesIO(), zero_based=False)
+    return read_table(file.getvalue(), "rows.svm")
+
+
+def test_sparse_rows_give_the_findings_of_dense_ones():
+    X = sparse.random_array((200, 12), density=0.2, rng=0, format="csr")
+    dense = read_table(sparse_table(X).frame.to_csv(index=False).encode(), "rows.csv")
+    found, same = (diagnose(table, dataset="file", standardize=False) for table in (sparse_table(X), dense))
+    assert found.problem.data.sparse and not same.problem.data.sparse
+    assert found.spectrum.values == pytest.approx(same.spectrum.values)
+    assert found.correlations == pytest.approx(same.correlations, nan_ok=True)
+    assert found.standardising[True] == pytest.approx(same.standardising[True])
+    assert findings.on_worst_row(found) == findings.on_worst_row(same)
+
+
+def test_a_wide_problem_shows_its_largest_eigenvalues_and_weights(monkeypatch):
+    monkeypatch.setattr(findings, "MOST_IN_A_HESSIAN", 100)
+    found = diagnose(sparse_table(sparse.random_array((150, 9000), density=0.005, rng=0, format="csr")), dataset="file")
+    X, w = found.problem.X.toarray(), found.problem.w_star
+    assert found.spectrum.values == pytest.approx(np.linalg.svdvals(X)[:20] ** 2 / 150, rel=1e-5)
+    assert np.sort(np.abs(charts.weights_figure(found)["data"][1]["y"])) == pytest.approx(np.sort(np.abs(w))[-1000:])
+    assert "not compared" in findings.on_standardising(found)
+    for draw in FIGURES:
+        go.Figure(draw(found))
+
+
+def test_each_class_has_its_bar_and_its_row_of_weights():
+    found = diagnose(dataset="penguins", model="softmax")
+    (bars,), (weights,) = (draw(found)["data"] for draw in (charts.targets_figure, charts.weights_figure))
+    assert dict(zip(bars["x"], bars["y"], strict=True)) == {"Adelie": 146, "Chinstrap": 68, "Gentoo": 119}
+    assert weights["y"] == bars["x"] and weights["z"].ravel().tolist() == found.problem.w_star.tolist()

@@ -100,11 +100,26 @@ def test_choices_stay_while_their_columns_exist(open_app, content, expected):
 
 @pytest.mark.parametrize("page", ["playground", "data"])
 def test_a_file_that_needs_a_choice_is_settled_where_it_was_uploaded(open_app, page):
-    content = b"size,kind\n" + b"".join(b"%d.5,%c\n" % (i % 7, b"abc"[i % 3]) for i in range(30))
-    state = upload(app := open_app(page, dataset="file"), content, "kinds.csv")
-    assert "“Positive class”" in app.error[0].value and state.table is None
-    app.selectbox("new-positive").set_value("b").run()
-    assert (state.table.name, chosen(state), list(app.error)) == ("kinds.csv", ("logistic", "kind", (), "b"), [])
+    state = upload(app := open_app(page, dataset="file"), CARS + b"900,-999,USA,30\n", "coded.csv")
+    assert "−999 in column 'power'" in app.error[0].value and state.table is None
+    app.button("new-answer-0").click().run()
+    assert (state.table.name, dict(state.link)["missing"], list(app.error)) == ("coded.csv", "-999", [])
+
+
+def test_numbered_classes_are_one_click_from_softmax_and_from_one_against_the_rest(open_app):
+    content = b"size,kind\n" + b"".join(b"%d.5,%d\n" % (i % 7, i % 3) for i in range(30))
+    state = upload(app := open_app("data"), content)
+    assert chosen(state) == ("ridge", "kind", (), "")
+    app.button("all-classes").click().run()
+    assert chosen(state) == ("softmax", "kind", (), "") and "has 3 classes" in shown(app)
+    app.selectbox("positive").set_value("2").run()
+    assert (chosen(state), list(app.error)) == (("logistic", "kind", (), "2"), [])
+
+
+def test_a_model_stays_while_it_suits_the_target(open_app):
+    state = upload(app := open_app("data"), CARS)
+    app.selectbox("model").set_value("huber").run().selectbox("target").set_value("power").run()
+    assert chosen(state)[:2] == ("huber", "power")
 
 
 def test_the_file_in_use_can_be_mended_on_the_playground(open_app):
@@ -164,8 +179,7 @@ def test_going_back_to_an_upload_brings_back_its_digest_and_choices(open_app):
 def test_one_class_against_the_rest(open_app):
     state = upload(app := open_app("data"), CARS)
     app.multiselect("features").set_value(["origin", "power"]).run().selectbox("target").set_value("origin").run()
-    assert "3 classes" in app.error[0].value
-    assert "First rows of the file" in shown(app)
+    assert state.experiment.problem.model == "softmax" and "3 classes" in shown(app)
     app.selectbox("positive").set_value("Japan").run()
     assert "(10 rows) and −1" in shown(app)
     assert (state.experiment.problem.features, list(app.error)) == (("power",), [])

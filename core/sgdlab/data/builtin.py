@@ -73,7 +73,7 @@ def _two_classes(
     settings: ProblemSettings,
 ) -> Described:
     """`names` are those of the negative class and of the positive one."""
-    if settings.classifies is False:
+    if settings.model_type.classifies is False:
         note = f"{note} The model fits +1 for {names[1]} and −1 for {names[0]}."
         return frame.assign(**{target: np.where(is_positive, 1.0, -1.0)}), note
     return frame.assign(**{target: pd.Categorical.from_codes(is_positive.astype(int), [*map(str, names)])}), note
@@ -88,7 +88,7 @@ def _breast_cancer(settings: ProblemSettings) -> Described:
 def _diabetes(settings: ProblemSettings) -> Described:
     frame = _from_scikit_learn("load_diabetes", scaled=False).rename(columns={"target": "progression"})
     note = "Ten measurements of 442 diabetes patients, and how far the disease had progressed a year later."
-    if not settings.classifies:
+    if not settings.model_type.classifies:
         return frame, note
     median = frame["progression"].median()
     note += f" High means above the median, {median:g}."
@@ -97,7 +97,7 @@ def _diabetes(settings: ProblemSettings) -> Described:
 
 def _digits(settings: ProblemSettings) -> Described:
     frame = _from_scikit_learn("load_digits").rename(columns={"target": "digit"})
-    if settings.many_classes:
+    if settings.model_type.many_classes:
         return frame.astype({"digit": "category"}), "Images of all ten handwritten digits, 8 × 8 pixels."
     pair = negative, positive = settings.negative_digit, settings.positive_digit
     if negative == positive:
@@ -108,7 +108,9 @@ def _digits(settings: ProblemSettings) -> Described:
 
 def _penguins(settings: ProblemSettings) -> Described:
     frame = load_penguins().drop(columns="year").astype(dict.fromkeys(["species", "island", "sex"], "category"))
-    target = "species" if settings.many_classes else "sex" if settings.classifies else "body_mass_g"
+    target = (
+        "species" if settings.model_type.many_classes else "sex" if settings.model_type.classifies else "body_mass_g"
+    )
     frame[target] = frame.pop(target)
     return frame, "Species, island, size and sex of 344 penguins. The year of observation is not used."
 
@@ -116,9 +118,9 @@ def _penguins(settings: ProblemSettings) -> Described:
 def _iris(settings: ProblemSettings) -> Described:
     frame, note = _from_scikit_learn("load_iris").copy(), "Sepals and petals of 150 irises of three species."
     species = pd.Categorical.from_codes(frame.pop("target").astype(int), list(SPECIES))
-    if settings.many_classes:
+    if settings.model_type.many_classes:
         return frame.assign(species=species), note
-    if not settings.classifies:
+    if not settings.model_type.classifies:
         return frame, note
     chosen = settings.positive_species
     return _two_classes(frame, note, "species", species == chosen, ("the rest", chosen), settings)

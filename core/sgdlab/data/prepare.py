@@ -13,7 +13,7 @@ from sgdlab.arrays import Floats, Ints
 from sgdlab.data.dataset import LARGEST_ENTRY, Dataset
 from sgdlab.data.scaling import Scaling
 from sgdlab.data.streams import Stream, generator
-from sgdlab.data.table import LEFT_OUT, Table, numbers_in
+from sgdlab.data.table import LEFT_OUT, Table, has_gaps, numbers_in
 from sgdlab.data.targets import centred, target_of
 from sgdlab.errors import Doubt, InputError
 from sgdlab.settings import ProblemSettings
@@ -36,10 +36,11 @@ def prepare(table: Table, settings: ProblemSettings, seed: int, credit: str = ""
     frame, rows = _complete_rows(table.select([*dense, target]), report)
     y, classes = target_of(frame[target], settings, report)
     order, n = _split(y, classes, settings.holdout, seed, report)
-    y = centred(y[order], n, settings, report) if settings.intercept and settings.linear and not classes else y[order]
+    offset = settings.intercept and settings.model_type.convex  # a network has its own biases
+    y = centred(y[order], n, settings, report) if offset and not classes else y[order]
 
     scaling = Scaling(settings.standardize, table.sparse is not None, by_centring, n)
-    intercept = settings.intercept and settings.linear and not by_centring
+    intercept = offset and not by_centring
     X, names = _matrix(table, [frame[name] for name in dense], order, scaling, intercept, report)
     if stays_sparse:
         X, names = hstack([_sparse_rows(table, sparse, rows[order]), csr_array(X)], format="csr"), (*sparse, *names)
@@ -63,7 +64,7 @@ def _stays_sparse(table: Table, d: int, standardize: bool | None, by_centring: b
     if standardize:
         remedy = "leave `standardize` on automatic, which keeps the rows sparse"
         table.limits.check_shape(table.rows, d, "With its zeros filled in by standardising, the table", remedy)
-    elif not table.sparse.cheap_to_write_out(d):
+    elif not (by_centring and table.sparse.cheap_to_write_out(d)):
         return True
     report.append("Wrote out the zeros, because centring fills them in.")
     return False
@@ -99,7 +100,7 @@ def _features(table: Table, target: str, chosen: tuple[str, ...], report: list[s
 
 def _complete_rows(frame: pd.DataFrame, report: list[str]) -> tuple[pd.DataFrame, Ints]:
     """With their places in the table."""
-    if not any(column.hasnans for _, column in frame.items()):
+    if not any(has_gaps(column) for _, column in frame.items()):
         return frame, np.arange(len(frame))
     missing = frame.isna()
     incomplete = missing.any(axis=1)

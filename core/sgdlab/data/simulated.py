@@ -41,7 +41,7 @@ def simulate(
 
 
 def simulated(settings: ProblemSettings, seed: int) -> Dataset:
-    if (cells := settings.n * max(settings.d, settings.classes * settings.many_classes)) > MOST_CELLS:
+    if (cells := settings.n * max(settings.d, settings.classes * settings.model_type.many_classes)) > MOST_CELLS:
         raise InputError(f"n × d = {cells:,} is above the limit of {MOST_CELLS:,}: reduce n or d.")
     holdout = _draw(settings, HOLDOUT_ROWS, seed, Stream.HOLDOUT)
     return _draw(settings, settings.n, seed, Stream.TRAINING, holdout)
@@ -65,10 +65,10 @@ def _draw(settings: ProblemSettings, n: int, seed: int, stream: Stream, holdout:
         scales = np.logspace(-settings.column_spread / 2, settings.column_spread / 2, settings.d)
         X *= scales
         w_true = w_true / scales
-    if labelled := settings.classifies is not False:
-        y = 1.0 * y.argmax(axis=1) if y.ndim == 2 else np.where(y >= 0, 1.0, -1.0)
+    if labelled := settings.model_type.classifies is not False:
+        y = y.argmax(axis=1).astype(float) if y.ndim == 2 else np.where(y >= 0, 1.0, -1.0)
     # Other models have other weights: two rows for two classes, or layers.
-    known = settings.linear and settings.many_classes == (w_true.ndim == 2)
+    known = settings.model_type.convex and settings.model_type.many_classes == (w_true.ndim == 2)
     return Dataset(X, y, w_true if known else None, holdout, settings.model, labelled=labelled)
 
 
@@ -76,9 +76,11 @@ def _true_weights(settings: ProblemSettings) -> Floats:
     """They alternate and decay. For three classes or more there is a row each, and the rows sum to zero."""
     k = np.arange(min(settings.support or settings.d, settings.d))
     values = (-1.0) ** k * np.exp(-k / 10)
-    if settings.many_classes and (classes := settings.classes) > 2:  # each pair of features sets the classes in a ring
+    if (
+        settings.model_type.many_classes and (classes := settings.classes) > 2
+    ):  # each pair of features sets them in a ring
         angles = 2 * np.pi / classes * np.outer(np.arange(classes), k // 2 % (classes - 1) + 1)
-        values = values * math.sqrt(2) * np.cos(angles + np.pi * (0.2 + k % 2 / 2))
+        values = values * math.sqrt(2) * np.cos(angles + np.pi / 2 * (k % 2) + (k // 2 + 1) ** 2)
     weights = np.zeros((*values.shape[:-1], settings.d))
     weights[..., k * settings.d // len(k)] = values
     return weights

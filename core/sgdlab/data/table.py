@@ -132,6 +132,11 @@ def class_count(column: pd.Series) -> int:
     return len(values) if 3 <= len(values) <= min(_FEW_CLASSES, len(column) / 3) and are_whole(values) else 0
 
 
+def has_gaps(column: pd.Series) -> bool:
+    """For numbers, several times as fast as `hasnans`."""
+    return bool(np.isnan(column.to_numpy().min(initial=0))) if column.dtype == float else column.hasnans
+
+
 def are_whole(values: Collection[float]) -> bool:
     return bool(np.all(values == np.round(np.asarray(values))))
 

@@ -10,10 +10,10 @@ from numpy.typing import NDArray
 from sgdlab.arrays import Floats, Ints
 from sgdlab.data.table import class_count, names_classes, numbers_in
 from sgdlab.errors import Doubt, InputError
+from sgdlab.problems.model import MOST_CLASSES
 from sgdlab.settings.problem import FOR_MANY_CLASSES, ProblemSettings
 from sgdlab.wording import brief, counted, label, listed
 
-MOST_CLASSES = 100
 _LONGEST = 40  # of a label: every row takes the room of the longest
 
 
@@ -23,7 +23,8 @@ class Target(NamedTuple):
 
 
 def target_of(column: pd.Series, settings: ProblemSettings, report: list[str]) -> Target:
-    if not (settings.classifies or (settings.classifies is None and (settings.positive or names_classes(column)))):
+    classifies = settings.model_type.classifies
+    if not (settings.positive or names_classes(column) if classifies is None else classifies):
         return _amounts(column, settings, report)
     positive = settings.positive
     if column.dtype == float:
@@ -42,7 +43,7 @@ def target_of(column: pd.Series, settings: ProblemSettings, report: list[str]) -
             f"{has}, too many to fit: use the ridge model for a number, or set `positive` "
             "to fit one class against the rest."
         )
-    if not settings.many_classes:
+    if not settings.model_type.many_classes:
         raise Doubt(
             f"{has} and this model takes two: set model = {FOR_MANY_CLASSES!r} to fit them all, set `positive` to fit "
             "one against the rest, or use the ridge model for a number.",
@@ -79,7 +80,7 @@ def _amounts(column: pd.Series, settings: ProblemSettings, report: list[str]) ->
         )
     report.append(f"The target is {brief(column.name)}.")
     if count := class_count(column):
-        remedy = "name it in `categorical`" if settings.many_classes else f"set model = {FOR_MANY_CLASSES!r}"
+        remedy = "name it in `categorical`" if settings.model_type.many_classes else f"set model = {FOR_MANY_CLASSES!r}"
         report.append(f"It has only {count} whole values: if they name classes, {remedy}.")
     return Target(numbers_in(column))
 

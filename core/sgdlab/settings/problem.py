@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from sgdlab.problems.model import Model
 from sgdlab.problems.registry import MODELS, ModelSettings
 from sgdlab.schema.group import setting
 from sgdlab.schema.kinds import Choice, Flag, Names, Number, Text, Values, log_ticks
@@ -21,7 +22,7 @@ DATASETS = {
 SHAPES = ("moons", "circles", "spirals")
 SPECIES = {name: name.capitalize() for name in ("setosa", "versicolor", "virginica")}
 #: The model with which a target of three classes or more opens.
-FOR_MANY_CLASSES = next((name for name, model in MODELS.items() if getattr(model, "many_classes", False)), "logistic")
+FOR_MANY_CLASSES = "softmax"
 DECIMAL_MARKS = {"auto": "Automatic", "point": "Point: 1,234.5", "comma": "Comma: 1.234,5"}
 #: How a file is read; then all the settings that belong to one particular file.
 READING = ("header", "decimal", "missing", "numeric", "categorical", "left_out")
@@ -43,6 +44,10 @@ def _real_only(values: Values) -> str | None:
     )
 
 
+def _linear_only(values: Values) -> str | None:
+    return _real_only(values) or (None if MODELS[values["model"]].convex else "a network has its own biases")
+
+
 def _digits_only(values: Values) -> str | None:
     return _all_classes(values) if values["dataset"] == "digits" else "it belongs to the digits data set"
 
@@ -56,7 +61,7 @@ def _shapes_only(values: Values) -> str | None:
 
 
 def _all_classes(values: Values) -> str | None:
-    return "this model fits all the classes" if getattr(MODELS[values["model"]], "many_classes", False) else None
+    return "this model fits all the classes" if MODELS[values["model"]].many_classes else None
 
 
 def _no_classes(values: Values) -> str | None:
@@ -162,7 +167,7 @@ class ProblemSettings(ModelSettings):
              "nearly constant columns, and leaves a LIBSVM file as it is.", _real_only, none="automatic")
     )  # fmt: skip
     intercept: bool = setting(
-        Flag(True, "Intercept", "Ridge: an unpenalised one, by centring. Else a constant column.", _real_only)
+        Flag(True, "Intercept", "Ridge: an unpenalised one, by centring. Else a constant column.", _linear_only)
     )
     holdout: float = setting(
         Number(0.0, "Held-out share", "Share of the rows kept out of training, to measure generalisation.", _real_only,
@@ -173,13 +178,10 @@ class ProblemSettings(ModelSettings):
     )
 
     @property
-    def many_classes(self) -> bool:
-        return getattr(MODELS[self.model], "many_classes", False)
-
-    @property
-    def linear(self) -> bool:
-        return getattr(MODELS[self.model], "convex", True)
+    def model_type(self) -> type[Model]:
+        """What data are prepared by. It leaves out a model's own settings, so that those never change the rows."""
+        return MODELS[self.model]
 
     @property
     def quadratic(self) -> bool:
-        return self.linear and MODELS[self.model].least_curvature == MODELS[self.model].most_curvature
+        return self.model_type.convex and self.model_type.least_curvature == self.model_type.most_curvature

@@ -1,5 +1,6 @@
 """What each column holds: numbers, dates or categories."""
 
+import re
 import unicodedata
 from collections import Counter
 
@@ -17,6 +18,7 @@ from sgdlab.wording import brief, listed, on_lines
 LONGEST_NAME = 200
 _FEW_VALUES = 10
 _ISO_DATE = r"^[0-9]{4}-[0-9]{2}-[0-9]{2}([T ][0-9]{2}:[0-9:.]+(Z|[+-][0-9:]+)?)?$"
+_IN_A_UNIT = re.compile(r"-?[0-9][0-9.,]* ?([A-Za-z°µ][A-Za-z/²³]{0,9})")
 _SHORT_WORDS = {"y", "n", "t", "f", "m", "no", "ja"}
 
 
@@ -45,7 +47,8 @@ def typed_frame(grid: Cells, choices: Choices, notes: list[str]) -> pd.DataFrame
             columns[name] = np.asarray(cells)
             continue
         declared = pa.types.is_dictionary(cells.type) and name not in choices.numeric
-        columns[name] = cells = choices.blanked(name, cells.cast(pa.string()))
+        cells = choices.blanked(name, cells.cast(pa.string()))
+        columns[name] = cells = cells if declared or name in choices.categorical else _without_unit(name, cells, notes)
         if not declared and (numerals := _numerals(name, cells, grid.lines, choices, notes)):
             written[name] = numerals
         else:
@@ -59,6 +62,17 @@ def typed_frame(grid: Cells, choices: Choices, notes: list[str]) -> pd.DataFrame
         notes.append(f"Dropped currency signs, and read per cent as hundredths, in {listed(with_units)}.")
     columns |= {name: written[name].read(mark) for name, mark in marks.items()}
     return pd.DataFrame(columns, grid.lines, copy=False)
+
+
+def _without_unit(name: str, cells: pa.Array, notes: list[str]) -> pa.Array:
+    """Many amounts in one unit, as in 50 kg. A few, as in 3G and 4G, lose nothing by being categories."""
+    if not (found := next(filter(None, map(_IN_A_UNIT.fullmatch, cells[:20].to_pylist())), None)):
+        return cells
+    bare = pc.replace_substring_regex(cells, rf"([0-9]) ?{found[1]}$", r"\1")
+    if len(bare.unique()) <= _FEW_VALUES or not (Numerals.of(bare).found | among(bare, MISSING_NUMBER)).all():
+        return cells
+    notes.append(f"Dropped the unit {brief(found[1])} from the numbers in {brief(name)}.")
+    return bare
 
 
 def _numerals(name: str, cells: pa.Array, lines: pd.Index, choices: Choices, notes: list[str]) -> Numerals | None:

@@ -46,7 +46,8 @@ def tidy_grid(layout: Layout, columns: list[pa.Array], lines: Ints, separator: s
     header = (layout.header + [""] * layout.width)[: layout.width]
     for j, column in enumerate(columns):
         interrupts.check()
-        columns[j] = pc.utf8_trim(column, PADDING)
+        if np.frombuffer(column.buffers()[2] or b"", np.int8).min(initial=127) <= ord('"'):  # any padding is this low
+            columns[j] = pc.utf8_trim(column, PADDING)
     every = np.arange(len(lines))
     empty = _where(columns, every, lambda cells: pc.equal(cells, ""))
     comments = _where(columns[:1], every, lambda cells: pc.match_substring_regex(cells, "^(# |##|//)"))

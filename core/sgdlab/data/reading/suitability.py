@@ -5,7 +5,7 @@ import re
 import pandas as pd
 
 from sgdlab.data.reading.choices import Choices
-from sgdlab.data.table import LEFT_OUT, MOSTLY_EMPTY, are_whole
+from sgdlab.data.table import LEFT_OUT, MOSTLY_EMPTY, are_whole, has_gaps
 
 MOST_CATEGORIES = 100
 _MONTH = "(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
@@ -35,7 +35,7 @@ def unsuitable_columns(frame: pd.DataFrame, choices: Choices) -> dict[str, str]:
 
 
 def _flaw(name: str, column: pd.Series, leading: bool) -> str | None:
-    values = column.dropna() if column.hasnans else column
+    values = column.dropna() if has_gaps(column) else column
     sparse = 2 * len(values) < len(column)
     if values.empty:
         return "empty"
@@ -53,9 +53,8 @@ def _flaw(name: str, column: pd.Series, leading: bool) -> str | None:
             return "an identifier or free text"
         if len(categories) > MOST_CATEGORIES:
             return f"more than {MOST_CATEGORIES} categories"
-    elif are_whole(values):
-        if _NO_NAME.fullmatch(name) or (leading and _R_INDEX.fullmatch(name) and values.is_unique):
-            return _SAVED_INDEX
-        if _IDENTIFIER.fullmatch(name) and values.nunique() > len(values) / 2:
-            return "an identifier"
+    elif _NO_NAME.fullmatch(name) or (leading and _R_INDEX.fullmatch(name) and values.is_unique):
+        return _SAVED_INDEX if are_whole(values) else None
+    elif _IDENTIFIER.fullmatch(name) and are_whole(values) and values.nunique() > len(values) / 2:
+        return "an identifier"
     return MOSTLY_EMPTY if sparse else None

@@ -46,29 +46,38 @@ class Form:
         chosen = [name for name in existing(table, wanted.features) if name != target]
 
         places = st.columns([1, 1, 1, 2] if with_model else [1, 1, 2])
-        retarget = self._bound(
-            "target", target, lambda new: for_target(table, table.column(new or table.default_target), chosen),
-            **_among(table.columns, [target] if target else []),
-        )  # fmt: skip
-        places[0].selectbox(index=None, **retarget)
+
+        def retargeted(new: str | None) -> Choices:
+            return for_target(table, table.column(new or table.default_target), chosen, wanted.model)
+
+        targets = _among(table.columns, [target] if target else [])
+        places[0].selectbox(index=None, **self._bound("target", target, retargeted, **targets))
         if with_model:
             self._select(places[1], "model")
-        unused = bool(SETTINGS["positive"].unless(vars(wanted)))
         classes, count = _classes(table, target) if target else ((), 0)
-        usual = classes[1] if len(classes) == 2 else "All classes" if wanted.many_classes else "Choose one"
-        places[-2].selectbox(
-            index=None, disabled=unused, placeholder="Not used here" if unused else usual,
-            **self._bound(
-                "positive", wanted.positive or None, lambda new: {"positive": new or ""},
-                options=list(filter(None, dict.fromkeys([*classes * (not unused), wanted.positive]))),
-                accept_new_options=len(classes) == _MOST_CLASSES,
-            ),
-        )  # fmt: skip
+        self._positive(places[-2], classes, count)
         others = _among([name for name in table.columns if name != target], chosen)
         places[-1].multiselect(placeholder="All that are usable", **self._bound("features", chosen, **others))
-        if count and unused and not with_model:
+        if count and wanted.model_type.classifies is False:
             label, values = all_classes(count)
             st.button(label, key=f"{self.prefix}all-classes", on_click=self._apply, args=(values.copy,))
+
+    def _positive(self, place: DeltaGenerator, classes: tuple[str, ...], count: int) -> None:
+        """Choosing one class against the rest also chooses a model for two, if need be."""
+        wanted, model = self.settings, self.settings.model_type
+        unused = model.classifies is False and not count
+        suits = model.classifies is None or (model.classifies and not model.many_classes)
+
+        def changes(new: str | None) -> Choices:
+            return {"positive": new or "", "model": wanted.model if suits or not new else ProblemSettings.model}
+
+        options = list(filter(None, dict.fromkeys([*classes * (not unused), wanted.positive])))
+        usual = classes[1] if len(classes) == 2 else "One against the rest"
+        place.selectbox(
+            index=None, disabled=unused, placeholder="Not used for a number" if unused else usual,
+            accept_new_options=len(classes) == _MOST_CLASSES,
+            **self._bound("positive", wanted.positive or None, changes, options=options),
+        )  # fmt: skip
 
     def reading(self, error: InputError | None) -> None:
         """Folded away, unless the error is a doubt that these controls settle."""

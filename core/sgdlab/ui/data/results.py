@@ -21,7 +21,7 @@ from sgdlab.ui.work import source_of, work_on
 from sgdlab.wording import counted, number
 
 _DIFFICULTY = (figures.weights_figure, figures.spectrum_figure, figures.smoothness_figure)
-_CONTENTS = (figures.correlation_figure, figures.targets_figure)
+_CONTENTS = (figures.features_figure, figures.targets_figure)
 _PREVIEW_ROWS, _PREVIEW_COLUMNS = 6, 12
 _SCALINGS = {False: "Raw", None: "Automatic", True: "Standardised"}
 
@@ -40,7 +40,9 @@ def introduction(experiment: Experiment, data: Dataset | None) -> None:
     if data:
         held_out = f", and {data.holdout.n:,} held out" if data.holdout else ""
         parts.append(text.sentences([f"{counted(data.n, 'row')} of {counted(data.d, 'feature')}{held_out}."]))
-        drawn = "Gaussian rows. The target is a noisy linear score, or its sign for logistic regression."
+        drawn = (
+            "Gaussian rows. The target is a noisy linear score: its sign for two classes, or the highest of several."
+        )
         parts.append(text.small_print(" ".join(data.report) or drawn))
     st.html("".join(parts))
 
@@ -49,7 +51,7 @@ def diagnostics(experiment: Experiment, diagnosis: Diagnosis | None) -> None:
     """With None, the last charts stay, dimmed."""
     stamp = Experiment(experiment.problem, run=experiment.run).stamp.rpartition(" | ")[0]  # no method is involved
     chart.show([draw(diagnosis) for draw in _DIFFICULTY] if diagnosis else None, "difficulty", stamp, height=270)
-    text.warn([diagnosis.no_minimiser] if diagnosis and diagnosis.no_minimiser else [])
+    text.warn([diagnosis.no_minimiser] if diagnosis and diagnosis.no_minimiser and diagnosis.problem.convex else [])
     left, right = st.columns(2, gap="medium")
     if diagnosis:
         left.html("<h3>What standardising does</h3>" + _standardising(experiment, diagnosis))
@@ -66,7 +68,7 @@ def _standardising(experiment: Experiment, diagnosis: Diagnosis) -> str:
     ]
     table = text.table(["Features", "L_max", "μ", "κ", "t*"], rows).replace("L_max", text.symbol("L_max"))
     says = text.sentences([findings.on_standardising(diagnosis)])
-    return says + table + text.small_print(findings.on_worst_row(diagnosis))
+    return says + table * bool(rows) + text.small_print(findings.on_worst_row(diagnosis))
 
 
 def _whole(steps: float) -> str:

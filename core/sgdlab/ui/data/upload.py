@@ -7,6 +7,7 @@ from typing import Any
 
 from sgdlab.errors import Doubt, InputError
 from sgdlab.jobs.source import Source
+from sgdlab.problems.registry import MODELS
 from sgdlab.schema.kinds import Values
 from sgdlab.settings import SETTINGS, ProblemSettings
 from sgdlab.settings.problem import OF_THE_FILE, READING
@@ -127,14 +128,19 @@ def fitted(choices: Choices, table: Table, earlier: Table | None = None) -> Choi
     kept = choices | {name: existing(table, choices[name]) for name in (*ROLES, "features")}
     if found := existing(table, [choices["target"]]):
         target, model = found[0], table.suggested_model(found[0])
-        if earlier and any(earlier.suggested_model(old) != model for old in existing(earlier, found)):
+        changed = earlier and any(earlier.suggested_model(old) != model for old in existing(earlier, found))
+        if changed and not (choices["positive"] and choices["positive"] in table.classes(target)):
             return kept | for_target(table, target, kept["features"])  # the same name, for another kind of values
         return kept | {"target": target}
     whole = len(kept["features"]) == len(choices["features"])  # else it is another table, with a name in common
     return kept | for_target(table, table.default_target, kept["features"] if whole else ())
 
 
-def for_target(table: Table, target: str, features: Iterable[str]) -> Choices:
-    others = tuple(name for name in features if name != target)
+def for_target(table: Table, target: str, features: Iterable[str], model: str = "") -> Choices:
+    """`model` stays if it takes the same kind of target as the one that the table suggests."""
     SETTINGS["target"].check("target", target)  # a link cannot carry a name of any length
-    return {"target": target, "model": table.suggested_model(target), "features": others, "positive": ""}
+    suggested = table.suggested_model(target)
+    usual, own = MODELS[suggested], MODELS[model or suggested]
+    suits = own.classifies is None or (own.classifies, own.many_classes) == (usual.classifies, usual.many_classes)
+    others = tuple(name for name in features if name != target)
+    return {"target": target, "model": model if model and suits else suggested, "features": others, "positive": ""}
