@@ -15,6 +15,7 @@ lazy from sgdlab.engine.solver import solve
 lazy from sgdlab.engine.status import Status
 lazy from sgdlab.errors import InputError
 lazy from sgdlab.present.charts.plot import plot
+lazy from sgdlab.present.exports.figures import save_figure
 lazy from sgdlab.problems.problem import Problem
 lazy from sgdlab.settings import Experiment, Method, Pin
 lazy from sgdlab.settings.own import optimizer
@@ -28,5 +29,5 @@ lazy from sgdlab.studies.tuning import tune
 __all__ = [
     "Dataset", "Experiment", "InputError", "Method", "Pin", "Problem", "Run", "Status", "builtin", "check",
     "check_gradient", "compare", "landscape", "load", "optimizer", "plot", "read_file", "register_rule", "repeat",
-    "simulate", "solve", "sweep", "theory", "tune",
+    "save_figure", "simulate", "solve", "sweep", "theory", "tune",
 ]  # fmt: skip

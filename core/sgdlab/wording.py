@@ -16,7 +16,11 @@ def number(value: float) -> str:
         return f"{float(f'{value:.3g}'):,g}".replace("-", "−")
     mantissa, exponent = f"{value:.2e}".split("e")
     factor = f"{float(mantissa):g}×".replace("-", "−")
-    return f"{'' if factor == '1×' else factor}10{str(int(exponent)).translate(_SUPERSCRIPTS)}"
+    return f"{'' if factor == '1×' else factor}10{superscript(int(exponent))}"
+
+
+def superscript(exponent: int) -> str:
+    return str(exponent).translate(_SUPERSCRIPTS)
 
 
 def latex_number(value: float, digits: int = 3) -> str:

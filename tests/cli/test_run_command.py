@@ -112,7 +112,7 @@ def test_bad_input_is_one_sentence_on_stderr(command, flags, words):
     ("out", "words"),
     [
         ("no/c.csv", "Cannot write"),
-        ("c.png", "no known format"),
+        ("c.jpg", "no known format"),
         ("./cars.csv", "overwrite"),
         ("link.csv", "overwrite"),
     ],

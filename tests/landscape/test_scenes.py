@@ -11,7 +11,7 @@ from manual import examples
 import sgdlab
 from sgdlab import landscape
 from sgdlab.present.charts.landscape import projection_scene, race_scene
-from sgdlab.present.charts.landscape_plot import plot
+from sgdlab.present.charts.plot import plot
 from sgdlab.settings.landscape import RACERS, LandscapeSettings
 from sgdlab.ui.chart import pack
 
@@ -113,10 +113,10 @@ def test_brackets_halve_around_the_chosen_step():
 def test_python_users_get_plotly_figures():
     race = landscape.race("beale", "gd")
     np.testing.assert_allclose(plot(race).data[1].x, race["gd"].points[:, 0])
-    np.testing.assert_allclose(plot(race, "curve", curve="gradient").data[0].y, race["gd"].gradient_norms)
-    assert plot(race, "step", 3).data[0].x[1] == race["gd"].points[4, 0] - race["gd"].points[3, 0]
+    np.testing.assert_allclose(plot(race, chart="curve", curve="gradient").data[0].y, race["gd"].gradient_norms)
+    assert plot(race, chart="step", step=3).data[0].x[1] == race["gd"].points[4, 0] - race["gd"].points[3, 0]
     with pytest.raises(sgdlab.InputError, match="up to 149"):
-        plot(race, "step", 150)
+        plot(race, chart="step", step=150)
 
 
 def test_the_manuals_examples_run():

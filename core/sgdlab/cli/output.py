@@ -3,9 +3,6 @@
 import argparse
 import json
 import math
-import os
-import secrets
-import shutil
 import sys
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from pathlib import Path
@@ -13,6 +10,7 @@ from typing import Any
 
 from sgdlab.errors import InputError
 from sgdlab.jobs.tasks import CORES, Task
+from sgdlab.writing import try_writing, write_whole
 
 _SLICE = 0.1  # seconds between looks at the bar, and at Ctrl-C
 
@@ -36,51 +34,20 @@ def check_outputs(args: argparse.Namespace, suffixes: Collection[str]) -> None:
         try:
             if path.exists() and any(source.exists() and path.samefile(source) for source in inputs):
                 raise InputError(f"--out {name} would overwrite the input: choose another name.")
-            if path.is_file() or path.is_dir():
-                path.open("a").close()  # renaming would replace even a read-only file
-            if _is_replaceable(path):
-                (trial := _beside(path.resolve())).touch(exist_ok=False)
-                trial.unlink()
+            try_writing(path)
         except OSError as error:
             raise _unwritable(name, error) from None
 
 
-def write_outputs(args: argparse.Namespace, writers: Mapping[str, Callable[[], str]]) -> None:
-    """`writers` makes the text for each suffix."""
+def write_outputs(args: argparse.Namespace, writers: Mapping[str, Callable[[], str | bytes]]) -> None:
+    """`writers` makes the content for each suffix."""
     for name in args.out:
         path = Path(name).expanduser()
         try:
-            _write_whole(path, writers[path.suffix.lower()]().encode(errors="replace"))
+            content = writers[path.suffix.lower()]()
+            write_whole(path, content if isinstance(content, bytes) else content.encode(errors="replace"))
         except OSError as error:
             raise _unwritable(name, error) from None
-
-
-def _write_whole(path: Path, content: bytes) -> None:
-    """The file holds either all of the new content or all of the old. A symbolic link stays, and its target changes."""
-    if not _is_replaceable(path):
-        path.write_bytes(content)
-        return
-    target = path.resolve()
-    draft = _beside(target)
-    try:
-        with draft.open("xb") as file:
-            if target.exists():
-                shutil.copymode(target, draft)
-            file.write(content)
-            file.flush()
-            os.fsync(file.fileno())  # a full disk may only say so now
-        draft.replace(target)
-    finally:
-        draft.unlink(missing_ok=True)
-
-
-def _is_replaceable(path: Path) -> bool:
-    """A pipe or a device can only be written to."""
-    return path.is_file() or not path.exists()
-
-
-def _beside(path: Path) -> Path:
-    return path.with_name(f".sgdlab-{secrets.token_hex(8)}")
 
 
 def _unwritable(name: str, error: OSError) -> InputError:

@@ -4,7 +4,7 @@ import argparse
 import json
 from typing import Any
 
-from sgdlab.cli import flags, output
+from sgdlab.cli import figures, flags, output
 from sgdlab.errors import InputError
 from sgdlab.settings.files import to_json
 lazy from sgdlab.studies.comparison import Comparison
@@ -22,12 +22,14 @@ def add_parser(subparsers: Any) -> argparse.ArgumentParser:
         "--pin", metavar="METHOD", action="append", default=[],
         help="Another method to compare, as in 'algorithm=gd&momentum=0.9&name=Heavy'. May be repeated.",
     )  # fmt: skip
-    output.add_outputs(parser, "Write the curves (.csv), the figure (.html) or the experiment (.json).")
+    output.add_outputs(parser, "Write the curves (.csv), figure (.pdf, .svg, .png, .html) or experiment (.json).")
+    figures.add_flags(parser)
     return parser
 
 
 def execute(args: argparse.Namespace) -> None:
-    output.check_outputs(args, (".csv", ".html", ".json"))
+    output.check_outputs(args, (".csv", ".html", ".json", *figures.SUFFIXES))
+    look = figures.settings_of(args)
     experiment, table = flags.experiment_of(args)
 
     from sgdlab.studies.comparison import ComparisonTask
@@ -47,7 +49,7 @@ def execute(args: argparse.Namespace) -> None:
             ".html": lambda: to_html(comparison),
             ".json": lambda: to_json(experiment),
         }
-        output.write_outputs(args, writers)
+        output.write_outputs(args, writers | figures.writers(comparison, look))
     if args.json:
         output.print_json(_document(comparison))
     else:

@@ -4,7 +4,7 @@ import argparse
 import json
 from typing import TYPE_CHECKING, Any
 
-from sgdlab.cli import flags, output
+from sgdlab.cli import figures, flags, output
 from sgdlab.errors import InputError
 from sgdlab.jobs.tasks import CORES
 from sgdlab.schema.kinds import Choice, Number
@@ -36,12 +36,14 @@ def add_parser(subparsers: Any) -> argparse.ArgumentParser:
     )  # fmt: skip
     flags.add_settings(parser, "sweep", _OWN)
     flags.add_experiment(parser, without=_OF_CURVES)
-    output.add_outputs(parser, "Write a row for each value and seed (.csv).")
+    output.add_outputs(parser, "Write a row for each value and seed (.csv), or the chart (.pdf, .svg, .png).")
+    figures.add_flags(parser)
     return parser
 
 
 def execute(args: argparse.Namespace) -> None:
-    output.check_outputs(args, (".csv",))
+    output.check_outputs(args, (".csv", *figures.SUFFIXES))
+    look = figures.settings_of(args)
     over, own = dict(map(_axis, args.over)), flags.given(args, _OWN)
     if len(args.over) not in (1, 2) or len(over) != len(args.over):
         raise InputError("Name one setting to vary, or two different ones, as in: --over step_scale --over momentum")
@@ -59,7 +61,7 @@ def execute(args: argparse.Namespace) -> None:
     if args.out:
         from sgdlab.present.exports import to_csv
 
-        output.write_outputs(args, {".csv": lambda: to_csv(sweep.table())})
+        output.write_outputs(args, {".csv": lambda: to_csv(sweep.table())} | figures.writers(sweep, look))
     if args.json:
         output.print_json(_document(sweep))
     else:
@@ -87,10 +89,11 @@ def _axis(text: str) -> tuple[str, SweptValues]:
 
 
 def _summary(sweep: Sweep) -> list[str]:
+    from sgdlab.present import stamps
     from sgdlab.present import sweep_report as words
 
     header, rows = words.score_rows(sweep) if len(sweep.over) == 1 else words.best_rows(sweep)
-    return [words.stamp(sweep.grid), "", *output.aligned([header, *rows]), "", *words.findings(sweep)]
+    return [stamps.of_sweep(sweep.grid), "", *output.aligned([header, *rows]), "", *words.findings(sweep)]
 
 
 def _document(sweep: Sweep) -> dict[str, Any]:

@@ -4,7 +4,7 @@ import argparse
 import json
 from typing import Any
 
-from sgdlab.cli import flags, output
+from sgdlab.cli import figures, flags, output
 from sgdlab.cli.sweep import THREADS
 from sgdlab.jobs.tasks import CORES
 from sgdlab.settings.files import to_json
@@ -24,12 +24,14 @@ def add_parser(subparsers: Any) -> argparse.ArgumentParser:
     )  # fmt: skip
     flags.add_settings(parser, "tuning", {**TuningSettings.declared(), **THREADS})
     flags.add_experiment(parser, without=("left", "right", "x_axis", "log_x", "theory", "show_steps", "slopes", "raw"))
-    output.add_outputs(parser, "Write every step's score (.csv), or the tuned experiment (.json).")
+    output.add_outputs(parser, "Write the scores (.csv), their chart (.pdf, .svg, .png) or the experiment (.json).")
+    figures.add_flags(parser)
     return parser
 
 
 def execute(args: argparse.Namespace) -> None:
-    output.check_outputs(args, (".csv", ".json"))
+    output.check_outputs(args, (".csv", ".json", *figures.SUFFIXES))
+    look = figures.settings_of(args)
     experiment, table = flags.experiment_of(args)
     settings, threads = TuningSettings.of(flags.given(args, TuningSettings.declared())), flags.given(args, THREADS)
     if args.repeats is None and experiment.run.repeats == 1:
@@ -38,7 +40,7 @@ def execute(args: argparse.Namespace) -> None:
     output.finish(task, threads.get("threads", CORES))
     tuning = task.result().or_refusal()
     writers = {".csv": lambda: exports.to_csv(tuning.table()), ".json": lambda: to_json(tuning.tuned_experiment)}
-    output.write_outputs(args, writers)
+    output.write_outputs(args, writers | figures.writers(tuning, look))
     if args.json:
         output.print_json(_document(tuning))
     else:

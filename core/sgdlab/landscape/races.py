@@ -22,6 +22,7 @@ class Race:
     settings: LandscapeSettings
     surface: Surface
     paths: list[Trajectory]
+    seed: int = 0  # of the gradient noise
 
     def __getitem__(self, racer: Racer) -> Trajectory:
         if racer not in self.settings.racers:
@@ -54,7 +55,7 @@ def race(
     paths = list(map(runner(settled, made, RunSettings(seed=seed).seed), settled.racers))
     if all(path.refusal for path in paths):
         raise InputError(paths[0].refusal)
-    return Race(settled, made, paths)
+    return Race(settled, made, paths, seed)
 
 
 def chosen(surface: str, values: dict[str, Any]) -> tuple[LandscapeSettings, Surface]:

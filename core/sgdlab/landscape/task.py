@@ -28,7 +28,7 @@ class RaceTask(Task):
     """Each path and each search is cached on its own, so a new start repeats no multi-start."""
 
     def __init__(self, settings: LandscapeSettings, surface: Surface, seed: int, cache: Cache = NO_CACHE) -> None:
-        self.settings, self.surface, self._cache = settings, surface, cache
+        self.settings, self.surface, self.seed, self._cache = settings, surface, seed, cache
         run, starts = runner(settings, surface, seed), settings.starts or 0
         key = (surface.formula, surface.window, surface.step, settings.goal, seed)
         walking = settings.replace(starts=None, curve="value", three_d=False, inspect=1)
@@ -55,7 +55,7 @@ class RaceTask(Task):
         count = len(self.settings.racers)
         paths, searches = self._results[:count], self._results[count:]
         survey = survey_of(self.surface, self.settings.goal, searches) if searches and self.done else None
-        return Race(self.settings, self.surface, paths) if len(paths) == count else None, survey
+        return Race(self.settings, self.surface, paths, self.seed) if len(paths) == count else None, survey
 
 
 class PlaneTask[T](Task):

@@ -1,12 +1,10 @@
 """A sweep in words, for the page and the command line alike."""
 
-import dataclasses
 from typing import Any
 
 import numpy as np
 
 from sgdlab.present.report import spread_text
-from sgdlab.problems.problem import Problem
 from sgdlab.settings import SETTINGS
 from sgdlab.settings.sweep import CHOICES, SCORES, SWEEPABLE, is_amount
 from sgdlab.studies.repeats import Spread
@@ -137,15 +135,3 @@ def _score_header(grid: Grid) -> list[str]:
 
 def _score_cells(sweep: Sweep, place: Index) -> list[str]:
     return [score_text(sweep, place), *_minimiser_text(sweep, place)]
-
-
-def stamp(grid: Grid) -> str:
-    """The settings in one line, to go on a figure."""
-    ranges = (
-        name if name in CHOICES else f"{name} from {value_text(name, values[0])} to {value_text(name, values[-1])}"
-        for name, values in grid.over.items()
-    )
-    parts = dataclasses.replace(grid.experiment, pins=()).stamp.split(" | ")
-    if isinstance(grid.source, Problem):  # the experiment's own problem was not used
-        parts[1] = f"{grid.source!r}, epochs = {grid.experiment.run.epochs:g}, seed = {grid.experiment.run.seed}"
-    return f"{' | '.join(parts)} | except as swept: {', '.join(ranges)}"

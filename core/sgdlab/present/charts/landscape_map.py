@@ -90,8 +90,8 @@ def map_figure(
     x_axis, y_axis = _side(titles[0], left, right), _side(titles[1], bottom, top)
     layout = style.layout(x_axis, y_axis | ({"scaleanchor": "x"} if true_angles else {}), f"{window} {titles}")
     paths = []
-    for track in reversed(tracks):
-        path = _path(track, window)
+    for rank, track in reversed(list(enumerate(tracks))):
+        path = _path(track, window) | {"legendrank": rank}
         outline = path | {"line": {"color": NEUTRAL, "width": track.width + 3}, "meta": "ink"}
         paths += [outline, path] if track.width > 2 else [path]  # an average stands out from its own iterates
     paths.sort(key=lambda path: "fill" in path)  # regions go on top

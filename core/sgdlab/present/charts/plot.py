@@ -6,76 +6,24 @@ from typing import Any
 
 import plotly.graph_objects as go
 
-from sgdlab import theory
-from sgdlab.engine.run import Run
-from sgdlab.errors import InputError
 from sgdlab.landscape import Projection, Race
-from sgdlab.present import sweep_report
-from sgdlab.present.charts import landscape_plot, style
-from sgdlab.present.charts.curves import Series, comparison_figures, curves_figure, theory_traces
+from sgdlab.present.charts import style
+from sgdlab.present.charts.results import Result, charts_of
 from sgdlab.present.charts.style import Figure
-from sgdlab.present.charts.sweep import sweep_figure
-from sgdlab.present.charts.tuning import tuning_figure
-from sgdlab.settings import ViewSettings
-from sgdlab.studies.comparison import Comparison, shown
-from sgdlab.studies.repeats import Repeats
-from sgdlab.studies.sweeps import Sweep
-from sgdlab.studies.sweeps.guides import guides
-from sgdlab.studies.tuning import Tuning
 
 
-def plot(
-    *results: Run | Repeats | Comparison | Sweep | Tuning | Race | Projection,
-    metric: str = "gap",
-    labels: Sequence[str] | None = None,
-    **view: Any,
-) -> go.Figure:
+def plot(*results: Result, metric: str = "gap", labels: Sequence[str] | None = None, **view: Any) -> go.Figure:
     """One chart of runs or repeats, all the charts of one comparison, or a chart of one sweep, tuning or landscape.
 
-    `metric` may also be "step". For runs, `view` takes x_axis, log_x, summary, slopes and raw; and theory,
-    which draws what is promised for the first run's method.
+    `metric` may also be "step". For runs, `view` takes x_axis, log_x, summary, slopes and raw; and theory, which draws
+    what is promised for the first run's method. For a landscape it takes `chart` ("map", "curve", or "step" with its
+    `step`), three_d, curve, inspect and close_up.
     """
-    if len(results) == 1 and isinstance(results[0], Race | Projection):
-        return landscape_plot.plot(results[0], **view)
-    if len(results) == 1 and isinstance(results[0], Comparison):
-        return side_by_side(comparison_figures(results[0]), results[0].experiment.stamp)
-    if len(results) == 1 and isinstance(results[0], Sweep | Tuning) and (view or labels):
-        raise InputError("A sweep or a tuning has one chart, so plot takes nothing beside it.")
-    if len(results) == 1 and isinstance(sweep := results[0], Sweep):
-        predicted = guides(sweep.grid, None if sweep.grid.of_problem else sweep.grid.base_problem())
-        return side_by_side([sweep_figure(sweep, predicted)], sweep_report.stamp(sweep.grid))
-    if len(results) == 1 and isinstance(results[0], Tuning):
-        return side_by_side([tuning_figure(results[0])])
-    repeats = [Repeats([result]) if isinstance(result, Run) else result for result in results]
-    lined_up = [one for one in repeats if isinstance(one, Repeats)]
-    if not results or len(lined_up) != len(results):
-        raise InputError("Pass plot one or more runs or repeats, as in plot(a, b), or one comparison, sweep or tuning.")
-    names = [one.method.label for one in lined_up] if labels is None else labels
-    if len(names) != len(results):
-        raise InputError(f"There are {len(names)} labels for {len(results)} results: give one for each.")
-    series = [Series(names[place], style.colour(place), one) for place, one in enumerate(lined_up)]
-    settings = ViewSettings.of(view)
-    if settings.theory:
-        return _with_theory(series, "squared_distance" if metric == "distance" else metric, shown(settings))
-    return side_by_side([curves_figure(series, metric, settings)])
-
-
-def _with_theory(series: Sequence[Series], metric: str, view: ViewSettings) -> go.Figure:
-    """Whatever cannot be drawn is explained under the chart."""
-    first = series[0].repeats
-    case, w0 = (first.problem, first.method, first.plan.run.epochs), first.runs[0].iterates[0]
-    bounds = theory.bounds(*case, w0=w0)
-    exact = None if theory.expected_refusal(*case) else theory.expected(*case, w0=w0)
-    overlay = theory_traces(series[0], metric, view, bounds, exact)
-    notes = [f"{bound.name} is not drawn: it {bound.reason}." for bound in bounds if bound.reason]
-    notes += [
-        f'{bound.name} is drawn with metric="{bound.metric}".'
-        for bound in bounds
-        if not bound.reason and bound.metric != metric
-    ]
-    if not bounds:
-        notes.append(f"SGD Lab has no theorem for “{first.method.label}” on this problem.")
-    return side_by_side([curves_figure(series, metric, view, overlay)], " ".join(notes))
+    figures, stamp = charts_of(*results, metric=metric, labels=labels, **view)
+    if not isinstance(results[0], Race | Projection):
+        return side_by_side(figures, stamp)
+    legend = {"orientation": "h", "yanchor": "bottom", "y": 1.06}
+    return go.Figure(figures[0]).update_layout(template="plotly_white", height=560, showlegend=True, legend=legend)
 
 
 def side_by_side(figures: Sequence[Figure], stamp: str = "") -> go.Figure:

@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
-lazy from scipy.ndimage import distance_transform_edt
 
 from sgdlab.arrays import Floats
 from sgdlab.present import sweep_report as words
@@ -160,9 +159,12 @@ def _heat_map(sweep: Sweep, guides: Sequence[Guide]) -> Figure:
     x, y = np.meshgrid(across.positions, up.positions, indexing="ij")
     marks = _marks(sweep, x, y, min(8, 200 / max(sweep.scores.shape)))
     layout = style.layout(across.axis(showgrid=False), up.axis(showgrid=False), _view(sweep))
-    if (pending := sweep.pending[columns][:, rows].T).any():  # a cell that is still to run borrows the nearest colour
-        nearest = tuple(distance_transform_edt(pending, return_distances=False, return_indices=True))
-        borrowed = {"z": np.where(pending, shade(scores)[nearest], np.nan), "opacity": 0.93, "showscale": False}
+    pending = sweep.pending[columns][:, rows].T
+    if pending.any() and not pending.all():  # a cell that is still to run borrows the nearest colour
+        waiting, done = np.argwhere(pending), np.argwhere(~pending)
+        z = np.full(scores.shape, np.nan)
+        z[pending] = shade(scores)[~pending][((waiting[:, None] - done) ** 2).sum(axis=2).argmin(axis=1)]
+        borrowed = {"z": z, "opacity": 0.93, "showscale": False}
         drawn.insert(0, heat | borrowed | {"customdata": None} | _NO_HOVER)
     return {"data": [heat, *drawn, *marks], "layout": layout | {"margin": layout["margin"] | {"l": 60, "t": 12}}}
 

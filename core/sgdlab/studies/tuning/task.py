@@ -96,7 +96,7 @@ class TuningTask(Task):
         yield from solver.steps([(self.score, False)])
         return dataclasses.replace(tuned, report=solver.result())
 
-    def _search(self, problem: Problem, method: Method) -> Generator[object, None, Tuned]:
+    def _search(self, problem: Problem, method: Method) -> Generator[None, None, Tuned]:
         """A step that was set directly is tuned directly. Otherwise its scale is, which follows the problem."""
         name, centre = ("step_scale", 1.0) if method.step is None else ("step", method.step)
         if method.step is None and method.declared()["step_scale"].unless(vars(method)):
@@ -123,7 +123,7 @@ class TuningTask(Task):
 
     def _sweep(
         self, problem: Problem, method: Method, name: str, values: list[float], score: str, **view: float
-    ) -> Generator[object, None, Sweep]:
+    ) -> Generator[None, None, Sweep]:
         if (key := (method, score, *values)) not in self._sweeps:
             experiment = Experiment(method=method, run=self._tuning_run)
             experiment = dataclasses.replace(experiment, view=experiment.view.replace(**view))

@@ -9,11 +9,12 @@ import streamlit as st
 
 from sgdlab.landscape import Race, Trajectory
 from sgdlab.landscape.surfaces.tokens import FormulaError
-from sgdlab.present import report
+from sgdlab.present import report, stamps
 from sgdlab.present.charts.landscape import colour_of
+from sgdlab.present.charts.results import Charts
 from sgdlab.present.charts.style import colour
 from sgdlab.settings.landscape import LandscapeSettings
-from sgdlab.ui import chart, live, text
+from sgdlab.ui import chart, figures, live, text
 from sgdlab.ui.controls import control, fold
 from sgdlab.ui.landscape.stage import Stage, stage_of
 from sgdlab.ui.state import State
@@ -75,15 +76,16 @@ def _dragged(state: State, worker: live.Worker) -> live.Frame:
     return _frame(state, settings, stage)
 
 
+def _stamp(state: State, settings: LandscapeSettings, stage: Stage) -> str:
+    experiment = state.experiment
+    return stamps.of_race(settings, stage.surface, experiment.run.seed) if stage.surface else experiment.stamp
+
+
 def _frame(state: State, settings: LandscapeSettings, stage: Stage) -> live.Frame:
-    stamp = state.experiment.stamp
-    if stage.surface:
-        written = (f"{name} = {settings.declared()[name].write(value)}" for name, value in settings.changed().items())
-        stamp = " | ".join(["SGD Lab", f"f = {stage.surface.formula}", *written, f"seed = {state.experiment.run.seed}"])
     return {
         "scene": stage.scene and stage.scene._asdict(),
         "window": stage.surface and stage.surface.window,  # a slider that changes it is meant to move the axes
-        "stamp": stamp,
+        "stamp": _stamp(state, settings, stage),
         "parts": {"outcomes": _outcomes(stage)},
     }
 
@@ -136,6 +138,10 @@ def details(state: State, settings: LandscapeSettings, stage: Stage) -> None:
             note = "Row t holds the point after t steps. Choose another method with Inspect, above the map."
             st.html(text.sentences([f"{path.label}.", note]))
             _table(path.table(), "iterations")
+    if (section := fold(f"{figures.TITLE}, or an animation", "figure")).open and stage.result and stage.scene:
+        with section:
+            charts = Charts([stage.scene.map, stage.scene.curve], _stamp(state, settings, stage))
+            figures.downloads(state, charts, "landscape", stage.scene.unit)
     if stage.surface is None:
         return
     if (section := fold("Gradient and Hessian", "derivatives")).open:

@@ -7,8 +7,10 @@ from collections.abc import Callable
 import streamlit as st
 
 from sgdlab.present import exports
+from sgdlab.present.charts.results import charts_of
 from sgdlab.settings import SETTINGS, Experiment, files, links
 from sgdlab.studies.comparison import Comparison
+from sgdlab.ui import figures
 from sgdlab.ui.controls import fold, menu
 from sgdlab.ui.data.uploader import uploader
 from sgdlab.ui.playground.sidebar import OFFERED
@@ -30,6 +32,9 @@ def sharing(state: State, comparison: Comparison | None) -> None:
     with share, st.container(width=520):
         _link("The link holds every setting and pin.", experiment)
         _downloads(experiment, comparison if state.pending is None else None)
+        if (section := fold(figures.TITLE, "figure")).open:
+            with section:
+                figures.downloads(state, charts_of(comparison) if comparison and not state.pending else None, "curves")
         if (section := fold("Show the Python", "python")).open:
             with section:
                 script = exports.to_python(experiment, comparison.unmeasurable if comparison else ())

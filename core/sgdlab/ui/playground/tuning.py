@@ -9,13 +9,15 @@ import streamlit as st
 
 from sgdlab.errors import InputError
 from sgdlab.present import tuning_report as words
+from sgdlab.present.charts.results import Charts
 from sgdlab.present.charts.style import Figure, colour
 from sgdlab.present.charts.tuning import tuning_figure
 from sgdlab.settings import Experiment
 from sgdlab.settings.tuning import TuningSettings
 from sgdlab.studies.tuning import TuningTask
-from sgdlab.ui import browser, chart, text
+from sgdlab.ui import browser, chart, figures, text
 from sgdlab.ui.cache import CACHE
+from sgdlab.ui.controls import menu
 from sgdlab.ui.limits import LIMITS
 from sgdlab.ui.state import State
 from sgdlab.ui.work import REDUCE_COMPARISON, source_of, work_on
@@ -74,6 +76,9 @@ def results(state: State) -> None:
                 "Restore the former steps" if tuned else "Use the best steps", key="tuning-undo",
                 on_click=_use_steps, args=(state, found.before if tuned else found.after),
             )  # fmt: skip
+            if (section := menu("Figure", "tuning-figure", help=figures.TITLE)).open:
+                with section:
+                    figures.downloads(state, Charts([found.figure], found.after.stamp), "steps")
         chart.show([found.figure], "tuning", found.after.stamp, height=320)
         st.html(text.sentences(found.sentences) + found.table)
 

@@ -4,7 +4,9 @@ from typing import Any
 
 import streamlit as st
 
+from sgdlab.present import stamps
 from sgdlab.present import sweep_report as words
+from sgdlab.present.charts.results import Charts
 from sgdlab.present.charts.sweep import clicked, is_heat_map, sweep_figure, sweep_frames
 from sgdlab.present.exports import to_csv
 from sgdlab.settings.sweep import SWEEPABLE, SweepSettings
@@ -12,8 +14,8 @@ from sgdlab.studies.repeats import distinct_seeds
 from sgdlab.studies.sweeps import Grid, Sweep, SweepTask
 from sgdlab.studies.sweeps.grid import Index
 from sgdlab.studies.sweeps.guides import Guide, guides
-from sgdlab.ui import chart, text
-from sgdlab.ui.controls import control
+from sgdlab.ui import chart, figures, text
+from sgdlab.ui.controls import control, menu
 from sgdlab.ui.scrubber import scrub
 from sgdlab.ui.state import State
 from sgdlab.ui.work import unfinished
@@ -44,7 +46,7 @@ def results(state: State, settings: SweepSettings, task: SweepTask) -> None:
     else:
         left, right = (st.container(), None) if is_heat_map(sweep) else st.columns([4, 3], vertical_alignment="center")
         with left:
-            chart.show([sweep_figure(sweep, shown)], "scores", words.stamp(sweep.grid), 390, open_clicked)
+            chart.show([sweep_figure(sweep, shown)], "scores", stamps.of_sweep(sweep.grid), 390, open_clicked)
         if right and task.done:
             right.html(text.table(*words.best_rows(sweep)))
     st.html(text.sentences(words.findings(sweep) if task.done else [unfinished(state)]))
@@ -59,6 +61,10 @@ def results(state: State, settings: SweepSettings, task: SweepTask) -> None:
             "Download CSV", lambda: to_csv(sweep.table()), "sgdlab-sweep.csv", "text/csv", key="sweep-csv",
             help="One row for each value and seed.", on_click="ignore", disabled=not task.done,
         )  # fmt: skip
+        if (section := menu("Figure", "figure", help=figures.TITLE)).open:
+            with section:
+                charts = Charts([sweep_figure(sweep, shown)], stamps.of_sweep(sweep.grid))
+                figures.downloads(state, charts if task.done else None, "sweep")
         if predicted:
             control(state, settings, "sweep_theory")
     alone = "One seed can be lucky: raise Repeats to see the spread." if _could_vary(sweep.grid) else ""
@@ -90,7 +96,7 @@ def _scrubber(
     scrub(
         sweep_frames(sweep, places, shown), [words.value_text(name, values[index]) for (index,) in places],
         "scrubber", SWEEPABLE[name].label, places.index(chosen), lambda at: state.update(sweep_x_at=places[at][0]),
-        words.stamp(sweep.grid), 370, [words.caption(sweep, place) for place in places], on_click,
+        stamps.of_sweep(sweep.grid), 370, [words.caption(sweep, place) for place in places], on_click,
     )  # fmt: skip
 
 

@@ -1,0 +1,93 @@
+"""The charts of whatever a Python user has computed. They are described once, for Plotly and for files alike."""
+
+import dataclasses
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+from sgdlab import theory
+from sgdlab.engine.run import Run
+from sgdlab.errors import InputError
+from sgdlab.landscape import Projection, Race
+from sgdlab.present import stamps
+from sgdlab.present.charts import style
+from sgdlab.present.charts.curves import Series, comparison_figures, curves_figure, theory_traces
+from sgdlab.present.charts.landscape import Scene, projection_scene, race_scene
+from sgdlab.present.charts.style import Figure
+from sgdlab.present.charts.sweep import sweep_figure
+from sgdlab.present.charts.tuning import tuning_figure
+from sgdlab.schema.kinds import Choice, Number
+from sgdlab.settings import ViewSettings
+from sgdlab.settings.landscape import LandscapeSettings
+from sgdlab.studies.comparison import Comparison, shown
+from sgdlab.studies.repeats import Repeats
+from sgdlab.studies.sweeps import Sweep
+from sgdlab.studies.sweeps.guides import guides
+from sgdlab.studies.tuning import Tuning
+
+type Result = Run | Repeats | Comparison | Sweep | Tuning | Race | Projection
+_CHART = Choice("map", "Chart", "Which of the page's charts.", options=dict.fromkeys(("map", "curve", "step")))
+
+
+class Charts(NamedTuple):
+    figures: Sequence[Figure]
+    stamp: str
+
+
+def charts_of(*results: Result, metric: str = "gap", labels: Sequence[str] | None = None, **view: Any) -> Charts:
+    match results:
+        case [Race() | Projection() as result]:
+            return Charts([_landscape_chart(result, **view)], stamps.of_landscape(result))
+        case [Comparison() as comparison]:
+            return Charts(comparison_figures(comparison), comparison.experiment.stamp)
+        case [Sweep() | Tuning()] if view or labels:
+            raise InputError("A sweep or a tuning has one chart, with no options: pass it alone.")
+        case [Sweep(grid=grid) as sweep]:
+            predicted = guides(grid, None if grid.of_problem else grid.base_problem())
+            return Charts([sweep_figure(sweep, predicted)], stamps.of_sweep(grid))
+        case [Tuning() as tuning]:
+            return Charts([tuning_figure(tuning)], stamps.of_runs([one.report for one in tuning.results if one.report]))
+    repeats = [Repeats([result]) if isinstance(result, Run) else result for result in results]
+    lined_up = [one for one in repeats if isinstance(one, Repeats)]
+    if not results or len(lined_up) != len(results):
+        raise InputError("Pass one or more runs or repeats, as in plot(a, b), or one comparison, sweep or tuning.")
+    names = [one.method.label for one in lined_up] if labels is None else labels
+    if len(names) != len(results):
+        raise InputError(f"There are {len(names)} labels for {len(results)} results: give one for each.")
+    series = [Series(names[place], style.colour(place), one) for place, one in enumerate(lined_up)]
+    settings, stamp = ViewSettings.of(view), stamps.of_runs(lined_up)
+    if settings.theory:
+        return _with_theory(series, "squared_distance" if metric == "distance" else metric, shown(settings), stamp)
+    return Charts([curves_figure(series, metric, settings)], stamp)
+
+
+def _with_theory(series: Sequence[Series], metric: str, view: ViewSettings, stamp: str) -> Charts:
+    """Whatever cannot be drawn is explained under the chart."""
+    first = series[0].repeats
+    case, w0 = (first.problem, first.method, first.plan.run.epochs), first.runs[0].iterates[0]
+    bounds = theory.bounds(*case, w0=w0)
+    exact = None if theory.expected_refusal(*case) else theory.expected(*case, w0=w0)
+    overlay = theory_traces(series[0], metric, view, bounds, exact)
+    notes = [f"{bound.name} is not drawn: it {bound.reason}." for bound in bounds if bound.reason]
+    notes += [
+        f'{bound.name} is drawn with metric="{bound.metric}".'
+        for bound in bounds
+        if not bound.reason and bound.metric != metric
+    ]
+    if not bounds:
+        notes.append(f"SGD Lab has no theorem for “{first.method.label}” on this problem.")
+    return Charts([curves_figure(series, metric, view, overlay)], " | ".join([*notes, stamp]))
+
+
+def scene_of(result: Race | Projection, **view: Any) -> Scene:
+    for name in view.keys() - {"three_d", "curve", "inspect", "close_up"}:
+        raise InputError(f"{name} is not a setting of this chart: use three_d, curve, inspect or close_up.")
+    if isinstance(result, Race):
+        return race_scene(dataclasses.replace(result, settings=result.settings.replace(**view)))
+    return projection_scene(result, LandscapeSettings.of(view | {"surface": "problem"}))
+
+
+def _landscape_chart(result: Race | Projection, chart: str = "map", step: int = 0, **view: Any) -> Figure:
+    """The map, the curve, or one step of a method."""
+    scene = scene_of(result, **view)
+    step = Number(0, "", "", low=0, high=len(scene.film.times) - 1, integer=True).check("step", step)
+    return {"map": scene.map, "curve": scene.curve, "step": scene.film.frame(step)}[_CHART.check("chart", chart)]
