@@ -17,6 +17,13 @@ def hessian(f, w):
     return np.array([full(f, w + 1e-6 * unit) - full(f, w - 1e-6 * unit) for unit in np.eye(f.d)]) / 2e-6
 
 
+def subgradient(f, m, w, seed):
+    for t in itertools.count(1):
+        g = full(f, w) + f.settings.l1 * np.sign(w) * f.covered
+        w = f.prox(w - (m.step or m.step_scale / f.L) / np.sqrt(t) * g, 0)
+        yield w, t
+
+
 def fista(f, m, w, seed):
     z, s, step = w, 1, m.step or m.step_scale / f.L
     for t in itertools.count(1):
@@ -114,5 +121,6 @@ def cg(f, m, w, seed):
 
 
 READINGS = {
-    reading.__name__.replace("_", "-"): reading for reading in (fista, frank_wolfe, coordinate, sdca, newton, lbfgs, cg)
+    reading.__name__.replace("_", "-"): reading
+    for reading in (subgradient, fista, frank_wolfe, coordinate, sdca, newton, lbfgs, cg)
 }

@@ -41,6 +41,7 @@ CONTRACTS = {
     "muon": [{"muon_momentum": 0.5, "step": 0.05}],
     "sps": [{"polyak_c": 2, "step": 1}],
     "schedule-free": [{"interpolation": 0.5}],
+    "subgradient": [],
     "fista": [{"restart": True}],
     "frank-wolfe": [],
     "coordinate": [{"selection": selection} for selection in ("cyclic", "importance", "greedy")],
@@ -166,7 +167,7 @@ def test_proximal_steps_follow_the_formulas(constraint):
     tried = [
         Method(momentum=0.5, batch=2),
         Method("gd", momentum=0.5),
-        *map(Method, ("fista", "frank-wolfe", "coordinate")),
+        *map(Method, ("subgradient", "fista", "frank-wolfe", "coordinate")),
     ]
     tried += [Method("saga"), Method("svrg", batch=2), Method(momentum=0.5, clip=0.3)] * (constraint == "none")
     for l1, intercept in itertools.product((0, 0.03), (False, True)):

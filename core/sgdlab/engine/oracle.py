@@ -18,7 +18,7 @@ from sgdlab.problems.terms import Batch, Terms
 from sgdlab.wording import brief
 
 #: What a method may know of its problem for nothing. The answer, w*, is not among them.
-FREE = ("lam", "L", "L_max", "mu", "linear_minimiser", "constrained")
+FREE = ("lam", "l1", "L", "L_max", "mu", "linear_minimiser", "constrained")
 #: No method comes back from weights this large, so a NaN after them is divergence.
 HUGE = 1e50
 _DRAWN_AHEAD = 4096

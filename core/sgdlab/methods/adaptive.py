@@ -11,7 +11,7 @@ from sgdlab.methods.parts import Rule
 from sgdlab.methods.steps import fixed
 from sgdlab.problems import needs
 from sgdlab.schema.group import setting
-from sgdlab.schema.kinds import Number, log_ticks
+from sgdlab.schema.kinds import Flag, Number, log_ticks
 
 _TINY = 1e-8
 _LONG_MEMORIES = (0, 0.5, 0.9, 0.99, 0.999, 0.9999)
@@ -78,11 +78,17 @@ class AdamW(Adam):
         Number(0.01, "Weight decay ω", "Shrinks the weights apart from the gradient. Set λ to 0 to have only this.",
                low=0, high=1e6, ticks=(0, *log_ticks(1e-4, 10)), latex=r"\omega")
     )  # fmt: skip
+    decoupled: bool = setting(
+        Flag(True, "Decoupled decay", "Off: ωw joins the gradient instead, which is Adam with an L2 penalty.")
+    )
     adam_update = Adam.update
 
     def update(self, w: Floats, gradient: Floats, step: float) -> None:
         for j in each(w):
-            w[j] *= 1 - step * self.weight_decay
+            if self.decoupled:
+                w[j] *= 1 - step * self.weight_decay
+            else:
+                gradient[j] += self.weight_decay * w[j]
         self.adam_update(w, gradient, step)
 
 

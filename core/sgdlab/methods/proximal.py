@@ -8,9 +8,16 @@ import numpy as np
 
 from sgdlab.arrays import Floats
 from sgdlab.methods.algorithm import Generated, Points
-from sgdlab.methods.steps import over_smoothness
+from sgdlab.methods.steps import over_smoothness, subgradient_step
 from sgdlab.problems import needs
 from sgdlab.schema.kinds import Flag
+
+
+def subgradient(f: Any, w: Floats, step: float) -> Points:
+    for t in itertools.count():
+        g = f.gradient(w) + f.l1 * np.sign(w) * f.constrained
+        w = f.prox(w - f.step(step / math.sqrt(t + 1)) * g, 0)  # with a step of 0, it only projects
+        yield w
 
 
 def fista(f: Any, w: Floats, step: float, restart: bool) -> Points:
@@ -46,6 +53,12 @@ def frank_wolfe(f: Any, w: Floats, line_search: bool) -> Points:
 _RESTART = Flag(False, "Restart", "Drop the momentum whenever it points uphill.")
 _LINE_SEARCH = Flag(False, "Line search", "Look along the way to the vertex for the step, instead of taking 2/(t + 2).")
 
+SUBGRADIENT = Generated(
+    "Subgradient method", family="Full gradient", generator=subgradient, decays=False, needs=(needs.convex,),
+    step=lambda plan: over_smoothness(1) if plan.problem.smooth else subgradient_step(plan, shrinking=True),
+    formula=r"w_{t+1} = \Pi_C(w_t - \tfrac{\gamma}{\sqrt{t + 1}} g_t) \\ "
+    r"g_t = \nabla f(w_t) + \alpha\, \mathrm{sign}(w_t)",
+)  # fmt: skip
 FISTA = Generated(
     "FISTA", family="Full gradient", generator=fista, step=over_smoothness(1, proven=True), decays=False,
     safe_step=over_smoothness(1, proven=True), needs=(needs.smooth,), settings={"restart": _RESTART},

@@ -32,6 +32,7 @@ ALGORITHMS: dict[str, Algorithm] = {
     "muon": muon.MUON,
     "sps": polyak.SPS,
     "schedule-free": schedule_free.SCHEDULE_FREE,
+    "subgradient": proximal.SUBGRADIENT,
     "fista": proximal.FISTA,
     "frank-wolfe": proximal.FRANK_WOLFE,
     "coordinate": coordinate.COORDINATE,

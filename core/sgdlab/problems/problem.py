@@ -71,6 +71,10 @@ class Problem(Displayed):
         return f"Problem({self.model}, n={self.n}, d={self.d}, lam={self.lam:.4g}{more})"
 
     @property
+    def l1(self) -> float:
+        return self.penalty.l1
+
+    @property
     def smooth(self) -> bool:
         """Whether it is convex and has an L."""
         return not needs.smooth(self)
