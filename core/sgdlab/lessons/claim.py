@@ -10,9 +10,11 @@ from sgdlab.settings.run import METRICS
 KINDS: dict[str, tuple[tuple[str, ...], tuple[str, ...]]] = {
     "lower": (("method", "other"), ("metric", "factor")),
     "level": (("method", "other", "factor"), ("metric",)),
-    "sooner": (("method", "other", "target"), ("factor",)),
+    "sooner": (("method", "other", "target"), ("factor", "metric", "by")),
     "overtakes": (("method", "other"), ("metric",)),
     "reaches": (("method", "target"), ("metric",)),
+    "matches": (("method",), ("metric", "factor")),
+    "edge": (("method", "factor"), ()),
     "descends": (("method",), ("metric",)),
     "plateau": (("method", "factor"), ("metric",)),
     "slope": (("method", "slope"), ("metric",)),
@@ -20,7 +22,8 @@ KINDS: dict[str, tuple[tuple[str, ...], tuple[str, ...]]] = {
     "gradient": (("target",), ()),
     "certificate": (("target",), ()),
 }
-_FALLING = {name: label for name, label in METRICS.items() if name != "holdout_accuracy"}
+_FALLING = {name: label for name, label in METRICS.items() if not name.endswith("accuracy")}
+_COSTS = {"epochs": "Epochs", "axis": "What the horizontal axis counts"}
 
 
 @dataclass(frozen=True, repr=False)
@@ -33,8 +36,9 @@ class Claim(Group):
     metric: str = setting(Choice("gap", "Metric", "What is measured.", options=_FALLING))
     factor: float = setting(Number(1.0, "Factor", "The margin, or the tolerance.", low=1, high=1e30))
     target: float = setting(Number(1.0, "Target", "The value to reach.", low=0, high=1e30, above=True))
+    by: str = setting(Choice("epochs", "Measured in", "What sooner means.", options=_COSTS))
     slope: float = setting(Number(-1.0, "Slope", "The slope on log-log axes.", low=-100, high=100))
 
     @property
     def reads_gap(self) -> bool:
-        return self.kind == "plateau" or (self.metric == "gap" and self.kind not in ("gradient", "certificate"))
+        return self.kind == "plateau" or (self.metric == "gap" and self.kind not in ("gradient", "certificate", "edge"))

@@ -26,8 +26,8 @@ class Curve(NamedTuple):
         """Of their ends. Two at rounding error are a tie."""
         return 1.0 if max(self.end, other.end) <= self.rounding else ratio_of(self.end, other.end)
 
-    def epochs_to(self, target: float) -> float:
-        return cost_to_stay(self.runs.epochs, self.values, target) if self.end < math.inf else math.inf
+    def cost_to(self, target: float, axis: str = "epochs") -> float:
+        return cost_to_stay(self.runs.axis(axis), self.values, target) if self.end < math.inf else math.inf
 
     def logs_at(self, epochs: Floats) -> Floats:
         """Between checkpoints, as a logarithmic chart draws it."""

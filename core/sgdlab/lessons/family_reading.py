@@ -15,7 +15,7 @@ from sgdlab.studies.comparison import shown
 from sgdlab.wording import brief, suggest
 
 MOST_VALUES, MOST_CLAIMS, MOST_CHOICES = 16, 6, 5
-CONSTANTS = ("λ", "L", "L_max", "μ", "κ", "t*", "σ²", "f*", "‖∇f(w*)‖")
+CONSTANTS = ("λ", "L", "L_max", "μ", "κ", "t*", "σ²", "f*", "‖∇f(w*)‖", "α_max", "nonzero", "weights")
 
 
 def read_family(table: Fields, version: int, most_controls: int, seeds: int) -> ExperimentFamily:
@@ -103,6 +103,8 @@ def _claim(table: Any, base: Experiment, methods: list[str], choices: Sequence[s
     known = {"method": methods, "other": methods, "choice": choices, "metric": ("gap", view.left, view.right)}
     for key in known.keys() & table.keys():
         Choice(None, "", "", options=dict.fromkeys(known[key])).check(key, table[key])
+    if claim.kind == "edge" and "sharpness" not in (view.left, view.right):
+        raise InputError('The edge is tested only where it is drawn: set right = "sharpness" under [part.settings].')
     if claim.kind == "bound" and not view.theory:
         raise InputError("A bound is tested only where it is drawn: set theory = true under [part.settings].")
     return claim

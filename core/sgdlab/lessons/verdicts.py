@@ -14,13 +14,14 @@ from sgdlab.lessons.claim import Claim
 from sgdlab.lessons.curve import ROUNDING, Curve, curve_of, ratio_of, runs_of
 from sgdlab.lessons.homework.question import Question
 from sgdlab.lessons.lesson import LessonPart
-from sgdlab.problems.metrics import floor
+from sgdlab.problems.metrics import floor, measure
 from sgdlab.settings.run import METRICS
 from sgdlab.studies.comparison import Comparison
 from sgdlab.wording import number
 
 TIE = 1.01  # values this close are level
 SLOPE_TOLERANCE = 0.25
+_UNITS = {"epochs": "epochs", "iteration": "iterations", "time": "seconds"}
 _GRADIENT_POINTS = 20
 _STEEPEST_POWER = -5  # a steeper tail is an exponential, whose slope tells only where it was cut off
 
@@ -69,15 +70,22 @@ def level(claim: Claim, comparison: Comparison) -> Verdict:
 
 
 def sooner(claim: Claim, comparison: Comparison) -> Verdict:
-    own, other = (curve_of(comparison, name, "gap").epochs_to(claim.target) for name in (claim.method, claim.other))
-    goal, budget = f"a gap of {number(claim.target)}", comparison.experiment.run.epochs
+    axis = comparison.view.x_axis if claim.by == "axis" else "epochs"
+    curves = [curve_of(comparison, name, claim.metric) for name in (claim.method, claim.other)]
+    own, other = (curve.cost_to(claim.target, axis) for curve in curves)
+    goal = f"a gap of {number(claim.target)}" if claim.metric == "gap" else number(claim.target)
+    budgets = [comparison.experiment.run.epochs if axis == "epochs" else one.runs.axis(axis)[-1] for one in curves]
     if own == other == math.inf:
         return Verdict(None, f"Neither settled below {goal} within the budget.")
     ratio = ratio_of(own, other)
     lead = _contest(claim, ratio, *(f"settled below {goal} {when}" for when in ("before", "together with", "after")))
-    first, second = (number(cost) if cost < math.inf else f"over {budget:,g}" for cost in (own, other))
-    evidence = f"{lead}: {first} epochs against {second}."
-    if other == math.inf and own * claim.factor > budget:  # the other might have arrived just afterwards
+    first, second = (
+        number(cost) if cost < math.inf else f"over {budget:,g}"
+        for cost, budget in zip((own, other), budgets, strict=True)
+    )
+    evidence = f"{lead}: {first} {_UNITS[axis]} against {second}."
+    # One that ran out of budget might have arrived just afterwards.
+    if (other == math.inf and own * claim.factor > budgets[1]) or (own == math.inf and budgets[0] < other):
         return Verdict(None, f"{evidence} The budget is too short to measure the margin.")
     return Verdict(_wins(claim, ratio), evidence)
 
@@ -100,6 +108,25 @@ def reaches(claim: Claim, comparison: Comparison) -> Verdict:
     end = curve_of(comparison, claim.method, claim.metric).end
     side = "at or below" if end <= claim.target else "above"
     return Verdict(end <= claim.target, f"“{claim.method}” ended at {number(end)}, {side} {number(claim.target)}.")
+
+
+def matches(claim: Claim, comparison: Comparison) -> Verdict:
+    curve, problem = curve_of(comparison, claim.method, claim.metric), comparison.problem
+    best = float(measure(problem, claim.metric, problem.w_star[None])[0])
+    ratio, margin = curve.ratio_to(curve._replace(end=best)), max(claim.factor, TIE)
+    evidence = f"“{claim.method}” ended at {number(curve.end)}, and the minimiser has {number(best)}."
+    return Verdict(1 / margin <= ratio <= margin, evidence)
+
+
+def edge(claim: Claim, comparison: Comparison) -> Verdict:
+    """The sharpness hops about, so its median over the last quarter of the run stands for its end."""
+    curve = curve_of(comparison, claim.method, "sharpness")
+    if curve.end == math.inf:
+        return Verdict(False, f"“{claim.method}” has no sharpness to settle at.")
+    late = float(np.median(curve.values[curve.runs.epochs >= 0.75 * curve.runs.epochs[-1]]))
+    limit = 2 / curve.runs.longest.step[-1]
+    evidence = f"The sharpness went from {number(curve.values[0])} to about {number(late)}; 2/γ is {number(limit)}."
+    return Verdict(1 / claim.factor <= late / limit <= claim.factor, evidence)
 
 
 def descends(claim: Claim, comparison: Comparison) -> Verdict:

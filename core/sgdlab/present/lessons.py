@@ -11,6 +11,8 @@ from sgdlab.present.charts.curves import comparison_figures
 from sgdlab.present.charts.style import Figure
 from sgdlab.studies.comparison import Comparison
 
+_IN_WORDS = {"nonzero": "nonzero weights in w*"}
+
 
 @dataclass(frozen=True)
 class Frame:
@@ -50,7 +52,11 @@ def frame_of(part: LessonPart, comparison: Comparison) -> Frame:
 
 def constants(family: ExperimentFamily, comparison: Comparison) -> list[str]:
     listed = report.constants(comparison.problem) if family.constants else []
-    return [f"{symbol} = {value}".replace("_max", "ₘₐₓ") for symbol, value, *_ in listed if symbol in family.constants]
+    return [
+        f"{_IN_WORDS.get(symbol, symbol)} = {value}".replace("_max", "ₘₐₓ")
+        for symbol, value, *_ in listed
+        if symbol in family.constants
+    ]
 
 
 def figures_of(comparison: Comparison, claims: Sequence[Claim]) -> list[Figure]:

@@ -14,7 +14,7 @@ from sgdlab.studies.comparison import Comparison
 from sgdlab.wording import brief, suggest
 
 #: Properties of the problem, by their names in Python.
-CONSTANTS = ("n", "d", "lam", "L", "L_max", "mu", "kappa", "t_star", "sigma2", "f_star")
+CONSTANTS = ("n", "d", "lam", "l1", "l1_max", "L", "L_max", "mu", "kappa", "t_star", "sigma2", "f_star")
 FUNCTIONS: dict[str, Callable[[float], float]] = {
     "sqrt": math.sqrt, "log": math.log, "log10": math.log10, "exp": math.exp, "abs": abs, "ceil": math.ceil,
     "floor": math.floor,
@@ -66,7 +66,7 @@ def _term(node: ast.expr, methods: Sequence[str]) -> _Term:
         case ast.Constant(int() | float() as value) if not isinstance(value, bool):
             return lambda _: float(value)
         case ast.Name(name) if name in CONSTANTS:
-            return lambda comparison: _constant(comparison, name)
+            return lambda comparison: float(getattr(comparison.problem, name))
         case ast.UnaryOp(ast.USub(), operand):
             inner = _term(operand, methods)
             return lambda comparison: -inner(comparison)
@@ -84,16 +84,10 @@ def _term(node: ast.expr, methods: Sequence[str]) -> _Term:
         case ast.Call(ast.Name("epochs_to"), [ast.Constant(str(method)), argument], []):
             _check_method(method, methods)
             target = _term(argument, methods)
-            return lambda comparison: curve_of(comparison, method, "gap").epochs_to(target(comparison))
+            return lambda comparison: curve_of(comparison, method, "gap").cost_to(target(comparison))
     written = ast.unparse(node)
     hint = suggest(written.partition("(")[0], [*CONSTANTS, *FUNCTIONS, *METRICS, "epochs_to"])
     raise InputError(f'{brief(written)} is not understood: write terms such as L, sqrt(mu) and gap("GD").{hint}')
-
-
-def _constant(comparison: Comparison, name: str) -> float:
-    if (value := getattr(comparison.problem, name)) is None:
-        raise InputError(f"This problem has no {name}.")
-    return float(value)
 
 
 def _check_method(method: str, methods: Sequence[str]) -> None:
