@@ -124,10 +124,11 @@ def step_sizes(f, m, count):
     first = {
         "sgd": 1 / (2 * smooth), "gd": 1 / smooth, "nesterov": 1 / smooth, "sag": 1 / smooth, "sps": 1 / smooth,
         "heavy-ball": 4 / (math.sqrt(f.L) + math.sqrt(f.mu)) ** 2, "saga": 1 / (3 * smooth), "svrg": 1 / (3 * smooth),
-        "adagrad": 0.1, "rmsprop": 0.001, "adam": 0.001, "adamw": 0.001, "sign": 0.001, "muon": 0.001,
-        "schedule-free": 1 / (2 * smooth),
+        "adagrad": 0.1, "rmsprop": 0.001, "adam": 0.001, "adamw": 0.001, "muon": min(0.02, m.batch / 1000),
+        "sign": min(0.001, m.batch / ((1 - m.momentum) * count)), "schedule-free": 1 / (2 * smooth),
     }[m.algorithm]  # fmt: skip
-    if m.algorithm == "sag" and m.delay_cap and m.sampling in ("reshuffle", "shuffle-once", "cyclic"):
+    stale = {"reshuffle": ["sag"], "shuffle-once": ["sag", "saga"], "cyclic": ["sag", "saga", "svrg"]}
+    if m.delay_cap and m.algorithm in stale.get(m.sampling, ()):
         first = min(1 / (16 * smooth), 2 * m.batch / (f.n * f.L))
     schedule = {
         "constant": lambda t: first,

@@ -22,7 +22,8 @@ class CompiledDriver:
     def __init__(self, plan: Plan, seed: int, stepper: Stepper) -> None:
         algorithm: Any = plan.method.parts
         self._plan, self._stepper, self._loop = plan, stepper, kernel_for(_advance, stepper)
-        self._sampler = Sampler(*algorithm.population(plan), plan.batch, seed)
+        population, sampling = algorithm.population(plan)
+        self._sampler = Sampler(population, sampling, plan.batch, seed)
         self._interval = algorithm.steps_an_epoch(plan)  # steps between tests of the status
         rows = min(_CHUNK_ROWS, int(_CHUNK_CELLS / stepper.weights_touched()))
         self._length = max(1, min(rows // plan.batch, self._interval * max(1, _CHUNK_RECORDED // len(stepper.w))))

@@ -71,10 +71,9 @@ class Plan:
         """𝓛. A network has none, so there it is a guess from the start, which serves only to choose a step."""
         problem = self.problem
         if not problem.convex:
-            single = problem.loss.most_curvature * (
-                problem.data.squared_norms.mean() + 1 + sum(problem.parts.hidden) / 4
+            return problem.starting_sharpness + (
+                0 if self.full_batch else problem.objective.row_curvature() / self.batch
             )
-            return float(problem.starting_sharpness + (0 if self.full_batch else single / self.batch))
         return problem.L if self.full_batch else expected_smoothness(problem, self.method.sampling, self.batch)
 
     @property

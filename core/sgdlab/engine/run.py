@@ -84,9 +84,11 @@ class Run(Displayed):
         key = self._key(name, raw)
         if key not in self._measured:
             W = self.iterates if key[1] else self.estimates
-            own = name == "duality_gap" and self._lower is not None  # a dual method has better slopes than w's own
-            values = np.maximum(self.problem.values(W) - self._lower, floor(self.problem, name)) if own else None
-            self._measured[key] = read_only(measure(self.problem, name, W) if values is None else values)
+            if name == "duality_gap" and self._lower is not None:  # a dual method has better slopes than w's own
+                values = np.maximum(self.problem.values(W) - self._lower, floor(self.problem, name))
+            else:
+                values = measure(self.problem, name, W)
+            self._measured[key] = read_only(values)
         return self._measured[key]
 
     def has_measured(self, wanted: Iterable[tuple[str, bool]]) -> bool:

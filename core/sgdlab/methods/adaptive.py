@@ -8,7 +8,7 @@ from sgdlab.arrays import Floats
 from sgdlab.compiling import each, state
 from sgdlab.methods.algorithm import Compiled
 from sgdlab.methods.parts import Rule
-from sgdlab.methods.steps import fixed
+from sgdlab.methods.steps import StepRule, fixed
 from sgdlab.problems import needs
 from sgdlab.schema.group import setting
 from sgdlab.schema.kinds import Flag, Number, log_ticks
@@ -104,9 +104,15 @@ class Sign(Rule):
             w[j] -= step * np.sign(self.mean[j])
 
 
+# The sign of a noisy gradient is biased, and would in the end lead away from the minimiser. So the noisier the
+# estimate, the less far the whole run may travel.
+_SIGN_STEP = StepRule(
+    "min{0.001, b/((1 − β)T)}", r"\min\left\{10^{-3}, \tfrac{b}{(1 - \beta) T}\right\}",
+    lambda plan: plan.batch / max(1000 * plan.batch, (1 - plan.method.momentum) * plan.steps),
+)  # fmt: skip
 _ADAPTIVE: dict[str, Any] = {"family": "Adaptive", "needs": (needs.no_prox,)}
 ADAGRAD = Compiled("AdaGrad", rule=AdaGrad, step=fixed(0.1), **_ADAPTIVE)
 RMSPROP = Compiled("RMSProp", rule=RMSProp, step=fixed(0.001), **_ADAPTIVE)
 ADAM = Compiled("Adam", rule=Adam, step=fixed(0.001), **_ADAPTIVE)
 ADAMW = Compiled("AdamW", rule=AdamW, step=fixed(0.001), **_ADAPTIVE)
-SIGN = Compiled("Sign descent", rule=Sign, step=fixed(0.001), shared=("momentum",), **_ADAPTIVE)
+SIGN = Compiled("Sign descent", rule=Sign, step=_SIGN_STEP, shared=("momentum",), **_ADAPTIVE)

@@ -9,7 +9,7 @@ from sgdlab.arrays import Floats, Ints
 from sgdlab.compiling import inlined, multiply, state
 from sgdlab.methods.algorithm import Compiled
 from sgdlab.methods.parts import Rule
-from sgdlab.methods.steps import fixed
+from sgdlab.methods.steps import StepRule
 from sgdlab.problems import needs
 from sgdlab.problems.rows import add_scaled, dot
 from sgdlab.schema.group import setting
@@ -79,4 +79,6 @@ def _matrices(problem: Any) -> Values:
     return {"matrices": problem.objective.matrices()}
 
 
-MUON = Compiled("Muon", family="Adaptive", rule=Muon, step=fixed(0.001), needs=(needs.no_prox,), tuned=_matrices)
+# Every move has the same length, so a noisy estimate needs a shorter one.
+_STEP = StepRule("min{0.02, b/1000}", r"\min\{0.02, \tfrac{b}{1000}\}", lambda plan: min(0.02, plan.batch / 1000))
+MUON = Compiled("Muon", family="Adaptive", rule=Muon, step=_STEP, needs=(needs.no_prox,), tuned=_matrices)

@@ -5,13 +5,13 @@ from typing import Any, Self
 import numpy as np
 
 from sgdlab.arrays import Floats, aligned_zeros
-from sgdlab.methods.algorithm import IN_PASSES, INDEPENDENT, Compiled
+from sgdlab.methods.algorithm import IN_PASSES, INDEPENDENT, Compiled, PerPlan, picked
 from sgdlab.methods.lookahead import Lookahead
 from sgdlab.methods.parts import Estimator
 from sgdlab.methods.steps import StepRule, over_smoothness
 from sgdlab.problems import needs
 from sgdlab.problems.terms import Batch, Terms
-from sgdlab.schema.kinds import Flag, Number, log_ticks
+from sgdlab.schema.kinds import Flag, Number, Values, log_ticks
 
 
 class Svrg(Estimator):
@@ -120,10 +120,23 @@ _DELAYED = StepRule(
     "min{1/(16𝓛), 2b/(nL)}", r"\min\left\{\tfrac{1}{16 𝓛}, \tfrac{2b}{nL}\right\}",
     lambda plan: min(1 / (16 * plan.smoothness), 2 * plan.batch / (plan.problem.n * plan.problem.L)),
 )  # fmt: skip
+#: The samplings under which each method's usual step can diverge. SVRG's does on rows that are stored in groups.
+_STALE = {"sag": IN_PASSES, "saga": ("shuffle-once", "cyclic"), "svrg": ("cyclic",)}
+
+
+def _never_stale(values: Values) -> str | None:
+    stale = _STALE[values["algorithm"]]
+    return None if values["sampling"] in stale else f"it belongs to {' or '.join(stale)} sampling"
+
+
+def _capped(usual: PerPlan[StepRule]) -> PerPlan[StepRule]:
+    return lambda plan: _DELAYED if plan.method.delay_cap and not _never_stale(plan.values) else picked(usual, plan)
+
+
 _DELAY_CAP = Flag(
     True, "Allow for stale gradients",
     "In passes over the rows, stored gradients are an epoch old, and the usual step can diverge. This shortens it.",
-    lambda values: None if values["sampling"] in IN_PASSES else "it belongs to sampling in passes over the rows",
+    _never_stale,
 )  # fmt: skip
 _INNER_EPOCHS = Number(
     1.0, "Inner loop (epochs)", "Epochs of steps between two of SVRG's snapshots.",
@@ -134,16 +147,16 @@ _FAMILY = "Variance reduction"
 SAG = Compiled(
     "SAG", family=_FAMILY, needs=(needs.smooth, needs.no_prox),
     estimator=Sag, decays=False, importance=False, settings={"delay_cap": _DELAY_CAP},
-    step=lambda plan: _DELAYED if plan.method.sampling in IN_PASSES and plan.method.delay_cap else over_smoothness(1),
+    step=_capped(over_smoothness(1)),
     safe_step=lambda plan: _DELAYED if plan.method.sampling in IN_PASSES else over_smoothness(1, 16, proven=True),
 )  # fmt: skip
 SAGA = Compiled(
-    "SAGA", family=_FAMILY, needs=(needs.smooth,), estimator=Saga, decays=False,
-    step=lambda plan: over_smoothness(1, 3, proven=plan.method.sampling in INDEPENDENT),
+    "SAGA", family=_FAMILY, needs=(needs.smooth,), estimator=Saga, decays=False, settings={"delay_cap": _DELAY_CAP},
+    step=_capped(lambda plan: over_smoothness(1, 3, proven=plan.method.sampling in INDEPENDENT)),
     safe_step=lambda plan: _DELAYED if plan.method.sampling in IN_PASSES else over_smoothness(1, 3, proven=True),
 )  # fmt: skip
 SVRG = Compiled(
     "SVRG", family=_FAMILY, needs=(needs.smooth,), estimator=Svrg, decays=False,
-    settings={"inner_epochs": _INNER_EPOCHS},
-    step=over_smoothness(1, 3), safe_step=over_smoothness(1, 10, proven=True),
+    settings={"inner_epochs": _INNER_EPOCHS, "delay_cap": _DELAY_CAP}, step=_capped(over_smoothness(1, 3)),
+    safe_step=lambda plan: over_smoothness(1, 10, proven=True) if _never_stale(plan.values) else _DELAYED,
 )  # fmt: skip

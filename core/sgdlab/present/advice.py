@@ -8,6 +8,7 @@ import numpy as np
 
 from sgdlab.engine.plan import Plan
 from sgdlab.engine.status import Status
+from sgdlab.methods.adaptive import SIGN
 from sgdlab.problems.problem import Problem
 from sgdlab.schema.kinds import Choice, Flag
 from sgdlab.settings import SETTINGS, Method, ProblemSettings
@@ -64,14 +65,17 @@ def on_progress(repeats: Repeats, settings: ProblemSettings, summary: str) -> Ad
     if repeats.diverged or left <= _SLOW or gaps[-1] <= 1e3 * plan.problem.gap_floor:
         return None
     share = f"with {min(left, 1):.0%} of its starting gap left" if left < 1.005 else "about where it started"
+    what = f"ends {number(left)}× above its start" if left > _ABOVE else f"ends {share}"
     if own := _of_own(plan, 0.1 if left > _ABOVE or _overshoots(repeats) else 10):
-        return Advice(f"ends {number(left)}× above its start" if left > _ABOVE else f"ends {share}", *own)
+        return Advice(what, *own)
+    if plan.method.parts is SIGN and plan.batch < 16 and plan.method.momentum < 0.9:
+        why = "the sign of a few rows' gradient is often not that of the whole gradient"
+        return Advice(what, why, [{"batch": 32}, {"momentum": 0.99}])
     if plan.method.parts.formula:  # it is not a gradient method with a step to tune
         cause = _unstable(plan) or (left > 1 and _undamped(plan)) or _too_short(repeats, min(left, 0.9))
-        return Advice(f"ends {number(left)}× above its start" if left > _ABOVE else f"ends {share}", *cause)
+        return Advice(what, *cause)
     if left <= _ABOVE and not _overshoots(repeats):
         return Advice(f"{'has hardly moved' if left > _STILL else 'is slow'}, {share}", *_slow(repeats, settings, left))
-    what = f"ends {number(left)}× above its start" if left > _ABOVE else f"ends {share}"
     tuned = plan.full_batch and plan.problem.smooth
     cause = _unstable(plan) or (_transient(plan, settings) if tuned else _noise(plan, settings, left))
     return Advice(what, *cause)

@@ -75,7 +75,7 @@ def _duality_gaps(problem: Problem, W: Floats) -> Floats:
     return problem.values(W) - [dual_value(f, problem.penalty, f.slopes(W[point])) for point in blocks(len(W), 1)]
 
 
-METRICS = {
+METRICS: dict[str, Metric] = {
     "gap": Metric("Objective gap f(w) − f*", Problem.gaps, lambda problem: problem.gap_floor, (needs.convex,)),
     "distance": Metric(
         "Distance to the minimiser",

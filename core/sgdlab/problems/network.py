@@ -9,7 +9,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from sgdlab.arrays import Floats, Matrix, blocks, read_only
+from sgdlab.arrays import Floats, Matrix, blocks, read_only, squared_sums
 from sgdlab.compiling import kernel_for
 from sgdlab.data.dataset import Dataset
 from sgdlab.data.streams import Stream, generator
@@ -55,6 +55,9 @@ class Network(Model):
     r"""\ell(\mathrm{network}_w(x_i),\ y_i)"""
 
     label, classifies, many_classes, convex, usual_lam = "Network", None, True, False, 1e-4
+    output: Any  # the loss of the last layer
+    centre: float  # a numeric target is standardised, since a network cannot make up for its units
+    deviation: float
     hidden: tuple[int, ...] = setting(
         Widths((32,), "Hidden layers", "The units in each, such as 32 or 16,16. Empty for none.", most=3, widest=1024)
     )
@@ -71,9 +74,6 @@ class Network(Model):
         Number(1.0, "Starting scale", "Multiplies the starting weights, whose variance is 1/fan-in.",
                low=0, high=1000, ticks=(0, *log_ticks(0.01, 20)))
     )  # fmt: skip
-    output: Any  # the loss of the last layer
-    centre: float  # a numeric target is standardised, since a network cannot make up for its units
-    deviation: float
 
     @classmethod
     def for_data(cls, values: Values, data: Dataset) -> Self:
@@ -105,6 +105,10 @@ class NetworkObjective(Objective):
     @property
     def size(self) -> int:
         return sum(map(math.prod, self.matrices()))
+
+    def row_curvature(self) -> float:
+        """A guess at one row's, near the start: the first layer sees the row, and the others see hidden units."""
+        return float(self.loss.most_curvature * (squared_sums(self.X, 1).mean() + 1 + sum(self.sizes[1:-1]) / 4))
 
     def matrices(self) -> list[tuple[int, int]]:
         return [shape for inputs, units in itertools.pairwise(self.sizes) for shape in ((units, inputs), (1, units))]
@@ -154,7 +158,7 @@ class NetworkObjective(Objective):
         scores = self.scores(w)
         curved = self.loss.curvature_times(scores, self.y)
         gains = [None, *(1.0 * (a > 0) if self.relu else 1 - a * a for a in inputs[1:])]
-        errors, bends = [self.loss.derivatives(scores, self.y).T], [None] * len(layers)
+        errors, bends = [self.loss.derivatives(scores, self.y).T], {}
         for place in range(len(layers) - 1, 0, -1):
             back = errors[0] @ layers[place][0]
             errors.insert(0, back * gains[place])

@@ -67,7 +67,7 @@ def smooth_optimum(objective: LinearObjective, penalty: Penalty, w: Floats) -> F
         w = minimise(objective, h._replace(l1=h.l1 + more) if ball.norm == 1 else h._replace(l2=more), w)
         return float(np.linalg.norm(w * covered, ball.norm) - ball.radius)
 
-    known = {}  # the root finder starts by asking again for both ends
+    known: dict[float, float] = {}  # the root finder starts by asking again for both ends
     low = high = scale = float(np.abs(objective.gradient_at(0 * w)).max()) or 1.0
     while known.setdefault(high, excess(high)) > 0:
         low, high = high, 8 * high
@@ -92,7 +92,7 @@ def minimise(objective: LinearObjective, h: Separable, w: Floats) -> Floats:
     )
 
     def total(w: Floats) -> float:
-        return objective.value_at(w) + h.l1 @ np.abs(w) + h.l2 @ w**2 / 2
+        return float(objective.value_at(w) + h.l1 @ np.abs(w) + h.l2 @ w**2 / 2)
 
     value, height = total(w), loss.at_zero(objective.y) or 1.0
     damping, last_residual = 1e-3 if not w.any() else 1e-9, math.inf

@@ -11,7 +11,9 @@ from sgdlab.problems.objective import Product
 def top_eigenpair(times: Product, guess: Floats, tolerance: float) -> tuple[float, Floats]:
     """Lanczos's method. Unlike ARPACK, it stops after a few products where the guess is good."""
     basis = np.empty((min(len(guess), 200, max(20, 2**23 // len(guess))), len(guess)))
-    basis[0], diagonal, beside = guess / np.linalg.norm(guess), [], []
+    basis[0] = guess / np.linalg.norm(guess)
+    diagonal: list[float] = []
+    beside: list[float] = []
     for count in range(1, len(basis) + 1):
         interrupts.check()
         known, product = basis[:count], times(basis[count - 1])
@@ -21,7 +23,7 @@ def top_eigenpair(times: Product, guess: Floats, tolerance: float) -> tuple[floa
         for _ in range(2):  # once leaves rounding error that grows
             product = product - (known @ product) @ known
         values, vectors = linalg.eigh_tridiagonal(diagonal, beside)
-        beside.append(np.linalg.norm(product))
+        beside.append(float(np.linalg.norm(product)))
         if count == len(basis) or beside[-1] * abs(vectors[-1, -1]) <= tolerance * np.abs(values).max():
             break
         basis[count] = product / beside[-1]
