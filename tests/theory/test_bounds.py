@@ -156,7 +156,7 @@ def test_each_condition_is_checked(problem, method, name, reason):
 @pytest.mark.parametrize(
     "method",
     [Method("adam"), Method(schedule="cosine"), Method("gd", "line-search"), Method(schedule=lambda t: 0.01)],
-    ids=str,
+    ids=lambda method: method.label,
 )
 def test_methods_without_a_theorem(method):
     assert theory.bounds(RIDGE, method) == []

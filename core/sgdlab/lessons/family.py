@@ -97,7 +97,7 @@ class ExperimentFamily:
             dropped += reasons.values()
         values = {"repeats": self.seeds} | upgraded(shared, self.version) | pins[0].method.values()
         experiment, reasons = Experiment.settle(values, tuple(pins[1:]))
-        if all(distinct_seeds(pin.method, experiment.run) == 1 for pin in pins):
+        if all(distinct_seeds(pin.method, experiment.run, experiment.problem) == 1 for pin in pins):
             experiment = experiment.replace(repeats=1)
         return experiment, [*dropped, *reasons.values()]
 

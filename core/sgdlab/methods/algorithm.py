@@ -56,6 +56,9 @@ class Algorithm:
     def has_step(self) -> bool:
         return self.step is not None
 
+    def draws_at_random(self, method: Any) -> bool:
+        return not self.full_batch and (self.own or method.sampling != "cyclic")
+
     def steps_within(self, plan: Any) -> int:
         """T. A generator stops sooner if its steps cost more than a batch each, as a line search's do."""
         return plan.budget // plan.batch

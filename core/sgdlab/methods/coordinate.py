@@ -54,6 +54,9 @@ class CoordinateStepper(Stepper):
 
 @dataclass(frozen=True, eq=False, repr=False)
 class CoordinateDescent(Stepped):
+    def draws_at_random(self, method: Any) -> bool:
+        return method.selection in ("uniform", "importance")
+
     def steps_an_epoch(self, plan: Any) -> int:
         return 1 if plan.values["selection"] == "greedy" else plan.problem.d
 

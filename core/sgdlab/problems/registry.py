@@ -56,6 +56,11 @@ class ModelSettings(Group):
         def __getattr__(self, name: str) -> Any: ...
 
     @property
+    def random_start(self) -> bool:
+        """A convex problem starts from 0. Any other could be stuck there."""
+        return not MODELS[self.model].convex
+
+    @property
     def classifies(self) -> bool | None:
         """None where the model follows the target."""
         return self.loss == "cross-entropy" or MODELS[self.model].classifies

@@ -37,7 +37,8 @@ class Outcome(NamedTuple):
         """Whether this is a look at runs that have not all ended."""
         if (repeats := self.repeats) is None:
             return False
-        return Status.RUNNING in repeats.statuses or len(repeats.runs) < distinct_seeds(self.method, repeats.plan.run)
+        seeds = distinct_seeds(self.method, repeats.plan.run, repeats.plan.problem.settings)
+        return Status.RUNNING in repeats.statuses or len(repeats.runs) < seeds
 
 
 @dataclass(frozen=True)
@@ -95,7 +96,9 @@ class ComparisonTask(Task):
         self.points = points_for(n, d, run.repeats)
         self._methods = list(dict.fromkeys(pin.method for pin in experiment.compared))
         one_seed = run_work(n, d, run.epochs, self.points)
-        self._run_work = {method: distinct_seeds(method, run) * one_seed for method in self._methods}
+        self._run_work = {
+            method: distinct_seeds(method, run, experiment.problem) * one_seed for method in self._methods
+        }
         work = problem_work(n, d) + sum(self._run_work.values())
         super().__init__(work, source.nbytes + sum(map(self._run_bytes, self._methods)))
         self._solvers: dict[Method, RepeatSolver | str] = {}
@@ -224,4 +227,6 @@ class ComparisonTask(Task):
         run, copies = self.experiment.run, 1 if method.average_from is None else 2
         points = min(self.points, run.epochs + 1) if method.parts.full_batch else self.points
         n, d = self.source.shape
-        return int(distinct_seeds(method, run) * 8 * (points * (copies * d + 12) + 500) + 8 * n)
+        return int(
+            distinct_seeds(method, run, self.experiment.problem) * 8 * (points * (copies * d + 12) + 500) + 8 * n
+        )

@@ -19,6 +19,7 @@ from sgdlab.interrupts import interruptible
 from sgdlab.jobs.tasks import CORES, Steps, run_for, side_by_side
 from sgdlab.problems.metrics import floor
 from sgdlab.problems.problem import Problem
+from sgdlab.problems.registry import ModelSettings
 from sgdlab.schema.kinds import Number
 from sgdlab.settings import Method, RunSettings, ViewSettings
 
@@ -149,16 +150,16 @@ def _worst(metric: str) -> float:
     return 0.0 if metric == "holdout_accuracy" else math.inf
 
 
-def distinct_seeds(method: Method, run: RunSettings) -> int:
-    fixed = method.parts.full_batch or (method.sampling == "cyclic" and not method.parts.own)
-    return 1 if fixed else run.repeats
+def distinct_seeds(method: Method, run: RunSettings, model: ModelSettings) -> int:
+    """A seed fixes the draws, and a network's starting weights."""
+    return run.repeats if model.random_start or method.parts.draws_at_random(method) else 1
 
 
 class RepeatSolver:
     """The runs in progress. Several threads, and several users, may take its steps."""
 
     def __init__(self, plan: Plan, w0: Any = None) -> None:
-        self.plan, self.w0, self.seeds = plan, w0, distinct_seeds(plan.method, plan.run)
+        self.plan, self.w0, self.seeds = plan, w0, distinct_seeds(plan.method, plan.run, plan.problem.settings)
         self._runs: dict[int, Run] = {}
         self._solvers: dict[int, Solver] = {}
         self._locks = [threading.Lock() for _ in range(self.seeds)]

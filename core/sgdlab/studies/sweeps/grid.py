@@ -68,7 +68,7 @@ class Grid:
         )
         self.shape = tuple(map(len, self.over.values()))
         self.choices = [name for name in self.over if name in CHOICES]
-        self.seeds = max(distinct_seeds(method, experiment.run) for method, _ in self.variants())
+        self.seeds = max(distinct_seeds(method, experiment.run, experiment.problem) for method, _ in self.variants())
         #: It is settled for the whole grid, so a cell's rounding does not depend on how the cells are shared out.
         self.in_lanes = math.prod(len(self.over[name]) for name in self.over.keys() & lanes.PER_LANE) >= _FEWEST_LANES
         self.of_problem = [name for name in self.over if name in _PROBLEM]

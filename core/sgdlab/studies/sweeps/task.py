@@ -115,7 +115,7 @@ class SweepTask(Task):
         """One for each seed. The last to end scores the pack."""
         plans, ended = list(pack.values()), itertools.count(1)
         run = plans[0].run
-        seeds = range(run.seed, run.seed + distinct_seeds(plans[0].method, run))
+        seeds = range(run.seed, run.seed + distinct_seeds(plans[0].method, run, plans[0].problem.settings))
         found: dict[int, list[Solver]] = {}
 
         def job(seed: int) -> Steps:

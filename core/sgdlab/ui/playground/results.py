@@ -76,7 +76,8 @@ def _theorems(comparison: Comparison) -> None:
         parts.append(f"SGD Lab has no theorem to draw for “{text.plain(experiment.method.label)}” on this problem.")
     if isinstance(comparison.expectation, str):
         parts.append(f"**No exact expectation.** {text.plain(comparison.expectation)}")
-    if experiment.run.repeats == 1 < distinct_seeds(experiment.method, experiment.run.replace(repeats=2)):
+    twice = experiment.run.replace(repeats=2)
+    if experiment.run.repeats == 1 < distinct_seeds(experiment.method, twice, experiment.problem):
         parts.append("The theorems are about the mean over seeds, so a single run may cross them: raise **Repeats**.")
     st.container(key="theorems").markdown("### Theory for the current method\n\n" + "\n\n".join(parts), anchors=False)
 

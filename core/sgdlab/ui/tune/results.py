@@ -75,7 +75,8 @@ def results(state: State, settings: SweepSettings, task: SweepTask) -> None:
 
 
 def _could_vary(grid: Grid) -> bool:
-    return grid.seeds < distinct_seeds(grid.experiment.method, grid.experiment.run.replace(repeats=2))
+    experiment = grid.experiment
+    return grid.seeds < distinct_seeds(experiment.method, experiment.run.replace(repeats=2), experiment.problem)
 
 
 def _chosen(settings: SweepSettings, sweep: Sweep) -> Index:
