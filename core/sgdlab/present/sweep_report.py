@@ -105,6 +105,8 @@ def _cautions(sweep: Sweep, best: Cell) -> list[str]:
         sentences.append(
             "Each problem has its own optimum, so the gap shows which is easiest, not which predicts best."
         )
+    if sweep.grid.of_problem and sweep.grid.metric == "objective":
+        sentences.append("Each problem has its own objective, so choose between them by the held-out loss.")
     return sentences
 
 

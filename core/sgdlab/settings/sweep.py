@@ -36,9 +36,8 @@ SCORES = {
 }
 SPACINGS = {"auto": "Automatic", "linear": "Linear", "log": "Logarithmic"}
 MOST_VALUES = 50
-SweptValues = tuple[
-    Any, ...
-]  # the values of one setting: numbers, and None or a symbol such as "1/n" where it takes them
+#: The values of one setting: numbers, options, and None or a symbol such as "1/n" where it takes them.
+SweptValues = tuple[Any, ...]
 
 #: From, to and how many, where the control's whole span would be wasteful or unknown.
 _RANGES: dict[str, tuple[float, float, int]] = {

@@ -23,7 +23,7 @@ from sgdlab.wording import number
 MOST_LINES = 6
 _GOLD, _RED, _PINK = style.colour(1), style.colour(3), style.colour(4)
 #: For each score, the least and the usual most for the top of its axis over the bottom.
-_SPANS = {"gap": (3.0, 1e4), "holdout_loss": (1.02, 2.0), "cost": (1.5, math.inf), "objective": (1.02, 4.0)}
+_SPANS = {"gap": (3.0, 1e4), "holdout_loss": (1.02, 2.0), "cost": (1.5, math.inf), "objective": (1.02, 30.0)}
 _NO_HOVER = {"hoverinfo": "skip", "hovertemplate": ""}
 _LINE_COLOURS = [style.colour(place) for place in (0, 2, 6, 7, 5, 8)]  # none like the marks or the guides
 
@@ -69,6 +69,10 @@ def sweep_frames(sweep: Sweep, places: Sequence[Index], guides: Sequence[Guide] 
     return frames
 
 
+def _is_log(sweep: Sweep) -> bool:
+    return sweep.grid.score == "gap" or (sweep.grid.score == "objective" and not (sweep.scores <= 0).any())
+
+
 def _score_range(sweep: Sweep) -> tuple[float, float]:
     """Scores close to divergence are left out, or they would flatten all the rest; noise is not blown up."""
     scores = np.append(sweep.scores, [] if is_heat_map(sweep) else sweep.minimiser_scores)
@@ -86,7 +90,7 @@ def _heights(sweep: Sweep) -> tuple[Floats, list[float]]:
 
     A cell with no finite score sits in its line's lane above the rest.
     """
-    log, scores = sweep.grid.score == "gap", sweep.scores.reshape(len(sweep.scores), -1)
+    log, scores = _is_log(sweep), sweep.scores.reshape(len(sweep.scores), -1)
     low, high = np.log10(_score_range(sweep)) if log else _score_range(sweep)
     lanes = high + (high - low) * (0.07 + 0.04 * np.arange(scores.shape[1]))
     heights = np.where(np.isfinite(scores), scores, 10**lanes if log else lanes)
@@ -96,7 +100,7 @@ def _heights(sweep: Sweep) -> tuple[Floats, list[float]]:
 
 def _lines(sweep: Sweep, guides: Sequence[Guide]) -> Figure:
     (name, values), *second = sweep.over.items()
-    scale, log, (heights, span) = Scale(name, values), sweep.grid.score == "gap", _heights(sweep)
+    scale, log, (heights, span) = Scale(name, values), _is_log(sweep), _heights(sweep)
     order = np.argsort(scale.positions)
     x, ends = scale.positions[order], 10 ** np.array(span) if log else np.array(span)
     centre, low, high = (edge.reshape(heights.shape)[order] for edge in sweep.band)
@@ -138,10 +142,10 @@ def _heat_map(sweep: Sweep, guides: Sequence[Guide]) -> Figure:
     columns, rows = np.argsort(across.positions), np.argsort(up.positions)
     scores = np.where(np.isfinite(sweep.scores), sweep.scores, np.nan)[columns][:, rows].T
     low, high = _score_range(sweep)
-    shade: Any = np.log10 if sweep.grid.score == "gap" else np.asarray
+    shade: Any = np.log10 if _is_log(sweep) else np.asarray
     bar = {"title": {"text": words.score_name(sweep.grid), "side": "right"}, "thickness": 12, "outlinewidth": 0}
     bar |= {"xpad": 4, "len": 0.84, "y": 0, "yanchor": "bottom"}  # clear of the zoom buttons
-    if sweep.grid.score == "gap":
+    if _is_log(sweep):
         ticks = _colour_ticks(low, high)
         bar |= {"tickvals": np.log10(ticks).tolist(), "ticktext": [number(tick) for tick in ticks]}
     heat = {

@@ -13,6 +13,7 @@ from sgdlab.jobs.cache import NO_CACHE, Cache
 from sgdlab.jobs.source import OBJECTIVE, Source
 from sgdlab.jobs.tasks import problem_work, run_work
 from sgdlab.problems.problem import Problem
+from sgdlab.problems.registry import MODELS
 from sgdlab.schema.kinds import Choice, Number, Values
 from sgdlab.settings import Experiment, Method, ProblemSettings
 from sgdlab.settings.experiment import settings_for
@@ -60,7 +61,10 @@ class Grid:
     ) -> None:
         self.over, self.source, self.curves = _checked(over, experiment, source), source, curves
         self.score = Choice(None, "", "", options=SCORES).check("score", score)
-        self.metric = "gap" if score == "cost" else score
+        model = source.model if isinstance(source, Problem) else experiment.problem.model
+        if score == "gap" and not MODELS[model].convex:
+            self.score = "objective"  # with no known minimum, it ranks the cells as the gap would
+        self.metric = "gap" if score == "cost" else self.score
         replaced = [*(self.over.keys() - CHOICES), *(["step_scale"] if "step" in self.over else [])]
         #: What all cells share. The swept numbers are at their defaults.
         self.experiment = Experiment.of(

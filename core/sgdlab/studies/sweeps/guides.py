@@ -4,6 +4,8 @@ import contextlib
 from collections.abc import Callable
 from typing import NamedTuple
 
+import numpy as np
+
 from sgdlab import theory
 from sgdlab.engine.plan import Plan
 from sgdlab.errors import InputError
@@ -42,7 +44,7 @@ def guides(grid: Grid, problem: Problem | None) -> list[Guide]:
 
 def _default_step(grid: Grid, problem: Problem | None, name: str, methods: list[Method]) -> list[Guide]:
     """It is called theory's only where a theorem gives it."""
-    if methods[0].schedule in SEARCHES or callable(methods[0].schedule):
+    if methods[0].schedule in SEARCHES or callable(methods[0].schedule) or methods[0].parts.own:
         return []
     if problem is None:
         note = "The default step is worked out anew for each problem."
@@ -87,7 +89,12 @@ def _plan(grid: Grid, problem: Problem, method: Method) -> Plan:
 
 
 def _first_step(grid: Grid, problem: Problem, method: Method) -> float:
-    return float(_plan(grid, problem, method).step_sizes(0, 1)[0])
+    return first_step(_plan(grid, problem, method))
+
+
+def first_step(plan: Plan) -> float:
+    """γ₀, before any warm-up. A schedule of your own may start at 0, and is then known by its scale."""
+    return plan.values["step"] * float(plan.schedule.shape(np.zeros(1), plan)[0] or 1)
 
 
 _RULES: dict[str, tuple[Callable[[Grid, Problem | None, str, list[Method]], list[Guide]], ...]] = {

@@ -19,6 +19,7 @@ from sgdlab.settings.tuning import TuningSettings
 from sgdlab.studies.comparison import points_for
 from sgdlab.studies.repeats import RepeatSolver
 from sgdlab.studies.sweeps import Grid, Sweep, SweepTask
+from sgdlab.studies.sweeps.guides import first_step
 from sgdlab.studies.tuning.result import Tuned, Tuning
 from sgdlab.studies.tuning.search import USUAL_TRIES, Rank, best, search
 lazy from sgdlab.data.table import Table
@@ -110,7 +111,7 @@ class TuningTask(Task):
             if self.score == "gap" and (solved := [value for value in values if ranks[value][0] == rounding]):
                 sweeps.append((yield from self._sweep(problem, method, name, solved, "cost", accuracy=rounding)))
                 ranks |= {value: (rounding, cost) for value, cost in zip(solved, sweeps[-1].scores, strict=True)}
-        unit = 1.0 if name == "step" else _first_step(problem, method.replace(step_scale=1.0), self.experiment.run)
+        unit = 1.0 if name == "step" else first_step(Plan(problem, method.replace(step_scale=1.0), self._tuning_run, 2))
         value, values = best(centre, ranks), sorted(ranks)
         return Tuned(
             method if value is None else method.replace(**{name: value}),
@@ -137,9 +138,3 @@ class TuningTask(Task):
 
 def _has_step(method: Method) -> bool:
     return not method.declared()["step"].unless(vars(method))
-
-
-def _first_step(problem: Problem, method: Method, run: RunSettings) -> float:
-    """A schedule of your own may start at 0, and is then known by its scale."""
-    plan = Plan(problem, method, run, 2)
-    return float(plan.step_sizes(0, 1)[0] or plan.values["step"])

@@ -6,8 +6,9 @@ from typing import Any
 import streamlit as st
 
 from sgdlab.jobs.source import Source
+from sgdlab.problems.registry import MODELS
 from sgdlab.settings import Experiment
-from sgdlab.settings.sweep import SWEEPABLE, SweepSettings, spaced
+from sgdlab.settings.sweep import SCORES, SWEEPABLE, SweepSettings, spaced
 from sgdlab.studies.sweeps import Grid, SweepTask
 from sgdlab.studies.sweeps.grid import why_not
 from sgdlab.ui.cache import CACHE
@@ -26,9 +27,14 @@ def afresh(axis: str, name: str) -> dict[str, Any]:
 
 def obstacle(name: str, experiment: Experiment, beside: Iterable[str] = ()) -> str | None:
     """On the page, a sweep of the step's scale simply takes over from a first step that was set directly."""
-    return (
-        None if name == "step_scale" else why_not(name, experiment.values(), {other: spaced(other) for other in beside})
-    )
+    values = experiment.values() | ({"step": None} if name == "step_scale" else {})
+    return why_not(name, values, {other: spaced(other) for other in beside})
+
+
+def scores(experiment: Experiment) -> dict[str, str]:
+    """Without a known minimum there is no gap."""
+    known = MODELS[experiment.problem.model].convex
+    return {name: label for name, label in SCORES.items() if known or name not in ("gap", "cost")}
 
 
 def usable(state: State) -> tuple[SweepSettings, list[str]]:
@@ -37,8 +43,11 @@ def usable(state: State) -> tuple[SweepSettings, list[str]]:
     values, sentences = wanted.values(), []
     for axis, name in wanted.names.items():
         if reason := obstacle(name, experiment, wanted.names.values()):
-            values |= afresh(axis, SweepSettings.declared()[axis].default)
+            instead = next(other for other in ("step_scale", "step", "epochs") if not obstacle(other, experiment))
+            values |= afresh(axis, instead if axis == "sweep_x" else "none")
             sentences.append(f"{SWEEPABLE[name].label} is not swept: {reason}.")
+    if wanted.sweep_score not in scores(experiment):
+        values["sweep_score"] = "objective"
     return SweepSettings.settle(values)[0], sentences
 
 

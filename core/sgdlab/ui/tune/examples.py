@@ -2,6 +2,7 @@
 
 import streamlit as st
 
+from sgdlab.problems.registry import ModelSettings
 from sgdlab.settings import Method
 from sgdlab.settings.sweep import SweepSettings
 from sgdlab.ui.state import State
@@ -25,7 +26,8 @@ def examples(state: State, settings: SweepSettings) -> None:
         for place, (label, sweep) in enumerate(_EXAMPLES.items()):
             values, warning = sweep.values() | {"sweep_score": settings.sweep_score}, None
             if sweep is _STABILITY:
-                values |= Method("gd").values() | {"model": "ridge", "epochs": 100.0, "sweep_score": "gap"}
+                values |= Method("gd").values() | ModelSettings("ridge", state.experiment.problem.lam).values()
+                values |= {"epochs": 100.0, "sweep_score": "gap"}
                 warning = "Switches to GD on ridge, for 100 epochs."
             elif any(obstacle(name, state.experiment) for name in sweep.names.values()):
                 values["algorithm"], warning = "sgd", "Switches to SGD."

@@ -9,12 +9,14 @@ from sgdlab.present import sweep_report as words
 from sgdlab.present.charts.results import Charts
 from sgdlab.present.charts.sweep import clicked, is_heat_map, sweep_figure, sweep_frames
 from sgdlab.present.exports import to_csv
+from sgdlab.problems.registry import MODELS
 from sgdlab.settings.sweep import SWEEPABLE, SweepSettings
 from sgdlab.studies.repeats import distinct_seeds
 from sgdlab.studies.sweeps import Grid, Sweep, SweepTask
 from sgdlab.studies.sweeps.grid import Index
 from sgdlab.studies.sweeps.guides import Guide, guides
 from sgdlab.ui import chart, figures, text
+from sgdlab.ui.browser import widget_value
 from sgdlab.ui.controls import control, menu
 from sgdlab.ui.scrubber import scrub
 from sgdlab.ui.state import State
@@ -28,7 +30,7 @@ def subject(grid: Grid) -> None:
     problem, swept = experiment.problem, " and ".join(SWEEPABLE[name].label for name in grid.over)
     budget = "" if "epochs" in grid.over else f", for {experiment.run.epochs:g} epochs"
     method, data = text.plain(f"“{experiment.method.label}”"), text.plain(text.data_name(problem))
-    st.markdown(f"Tuning **{swept}** of **{method}**{budget}. Problem: {data}, {problem.model} regression.")
+    st.markdown(f"Tuning **{swept}** of **{method}**{budget}. Problem: {data}, {MODELS[problem.model].label}.")
 
 
 def results(state: State, settings: SweepSettings, task: SweepTask) -> None:
@@ -113,7 +115,7 @@ def _pickers(state: State, settings: SweepSettings, sweep: Sweep, chosen: Index)
 
 
 def _pick(state: State, key: str, labels: list[str]) -> None:
-    state.update(**{key: labels.index(st.session_state[key])})
+    state.update(**{key: labels.index(widget_value(key))})
 
 
 def _open(state: State, grid: Grid, place: Index) -> None:

@@ -1,12 +1,15 @@
 """What to sweep, and the method and problem that it is swept on."""
 
+from collections.abc import Callable
+
 import streamlit as st
 
 from sgdlab.settings import ProblemSettings
 from sgdlab.settings.sweep import CHOICES, SWEEPABLE, SweepSettings, usual_range
+from sgdlab.ui.browser import widget_value
 from sgdlab.ui.controls import control, controls, fold, menu
 from sgdlab.ui.state import State
-from sgdlab.ui.tune.choices import afresh, obstacle
+from sgdlab.ui.tune.choices import afresh, obstacle, scores
 
 _METHOD = ("algorithm", "schedule", "average_from", "momentum")
 _PROBLEM = [
@@ -25,7 +28,7 @@ def sidebar(state: State, settings: SweepSettings) -> None:
             with section:
                 for axis, name in settings.names.items():
                     (_options if name in CHOICES else _range)(state, settings, axis, name)
-        control(state, settings, "sweep_score")
+        _select(settings, "sweep_score", scores(experiment), lambda score: state.update(sweep_score=score))
         if settings.sweep_score == "cost":
             control(state, experiment.view, "accuracy")
         if settings.sweep_score == "holdout_loss" and "holdout" not in swept:
@@ -56,10 +59,14 @@ def _setting(state: State, settings: SweepSettings, axis: str) -> None:
         for name, label in kind.options.items()  # type: ignore[attr-defined]
         if name == "none" or not (obstacle(name, state.experiment, others) or kind.conflict(vars(settings), name))
     }
-    st.session_state[axis] = getattr(settings, axis)
+    _select(settings, axis, labels, lambda name: state.update(**settings.values() | afresh(axis, name)))
+
+
+def _select(settings: SweepSettings, key: str, labels: dict[str, str], chosen: Callable[[str], None]) -> None:
+    kind, st.session_state[key] = settings.declared()[key], getattr(settings, key)
     st.selectbox(
-        kind.label, list(labels), format_func=labels.__getitem__, key=axis, help=kind.help,
-        on_change=lambda: state.update(**settings.values() | afresh(axis, st.session_state[axis])),
+        kind.label, list(labels), format_func=labels.__getitem__, key=key, help=kind.help,
+        on_change=lambda: chosen(widget_value(key)),
     )  # fmt: skip
 
 
@@ -68,7 +75,7 @@ def _options(state: State, settings: SweepSettings, axis: str, name: str) -> Non
     st.session_state[key] = [option for option in getattr(settings, key) if option in kind.options]
     st.multiselect(
         kind.label, list(kind.options), format_func=lambda option: str(kind.options[option]), key=key,
-        placeholder="All", on_change=lambda: state.update(**{key: tuple(st.session_state[key])}),
+        placeholder="All", on_change=lambda: state.update(**{key: tuple(widget_value(key))}),
     )  # fmt: skip
 
 
