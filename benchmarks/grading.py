@@ -9,18 +9,18 @@ from pathlib import Path
 from typing import Any
 
 from benchmarks.timing import Row, duration
-from sgdlab.engine.warm import EVERY, warm
 from sgdlab.lessons import Lesson, library
 from sgdlab.lessons.homework.marking import right_answers, right_value, solved
 from sgdlab.lessons.homework.question import Question
 from sgdlab.lessons.homework.submission import FORMAT, VERSION
 from sgdlab.studies.comparison import compare
+from sgdlab.warm import warm_all
 
 STUDENTS = 200
 
 
 def measure() -> list[Row]:
-    warm(EVERY)
+    warm_all()
     rows = []
     for homework in (one for one in library().lessons.values() if one.questions):
         answers = model_submission(homework, "student")

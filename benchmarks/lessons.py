@@ -4,8 +4,8 @@ import time
 from typing import Any
 
 from benchmarks import serving
-from sgdlab.engine.warm import EVERY, warm
 from sgdlab.lessons import library
+from sgdlab.warm import warm_all
 
 _DRAWN = """question => document.querySelector('.st-key-lessons-question')?.textContent.includes(question)
     && document.querySelector('[data-test-script-state="notRunning"]')
@@ -19,7 +19,7 @@ _CLICK = """button => {
 
 def measure() -> list[tuple[str, str, str]]:
     """Rows of (what, measured, target). The server is new, and its kernels are in the disk cache, as in the image."""
-    warm(EVERY)
+    warm_all()
     with serving.serve() as server, serving.chromium() as browser:
         first, cached = (_walk(browser, server.url) for _ in range(2))
     return [

@@ -31,9 +31,9 @@ def bake() -> None:
     os.environ.update(family(platform.machine(), get_host_cpu_features()), NUMBA_CACHE_DIR=str(BAKED))
     import sgdlab
     from sgdlab import theory
-    from sgdlab.engine.warm import EVERY, warm
+    from sgdlab.warm import warm_all
 
-    warm(EVERY)
+    warm_all()
     theory.expected(sgdlab.Problem(sgdlab.simulate("ridge", n=8, d=2)), sgdlab.Method(schedule="shrinking"), epochs=3)
 
 

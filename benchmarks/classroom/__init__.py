@@ -26,7 +26,7 @@ USUAL = ("class", "link", "sweeps", "abandon", "largest", "hall")
 
 def measure(names: Sequence[str] = USUAL, **options: float) -> Rows:
     """Rows of (what, measured, target). Each scenario gets fresh servers, with the kernels compiled beforehand."""
-    subprocess.run([sys.executable, "-m", "sgdlab.engine.warm"], check=True)
+    subprocess.run([sys.executable, "-m", "sgdlab.warm"], check=True)
     return [row for name in names for row in _run(name, options)]
 
 

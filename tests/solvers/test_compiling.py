@@ -57,7 +57,7 @@ def test_a_second_process_hits_the_disk_cache_until_a_part_is_edited(tmp_path):
 
 START = """
 from unittest import mock
-from sgdlab.engine import warm
+from sgdlab import warm
 warm.MAIN = warm.MAIN[:1]
 with mock.patch.object(warm, "subprocess") as processes, warm.main_kernels_ready():
     pass

@@ -12,10 +12,10 @@ import streamlit as st
 from streamlit import net_util
 from threadpoolctl import threadpool_limits
 
-from sgdlab.engine.warm import main_kernels_ready
 from sgdlab.ui import assets, memory
 from sgdlab.ui.data import uploader
 from sgdlab.ui.limits import LIMITS
+from sgdlab.warm import main_kernels_ready
 
 
 @contextlib.asynccontextmanager
