@@ -4,12 +4,29 @@ import functools
 import itertools
 import sys
 
-from benchmarks import catalogue, classroom, grading, lessons, loading, optimizers, pages, solvers, sweeps
+from benchmarks import (
+    catalogue,
+    classroom,
+    convex,
+    grading,
+    lessons,
+    loading,
+    networks,
+    optimizers,
+    pages,
+    solvers,
+    sweeps,
+)
 
 #: Each takes about a minute at most.
 PARTS = {
     "solvers": solvers.measure,
     "variance-reduction": solvers.variance_reduction,
+    "sparse": convex.sparse,
+    "lasso": convex.lasso,
+    "lbfgs": convex.lbfgs,
+    "softmax": convex.softmax,
+    "networks": networks.measure,
     "optimizers": optimizers.measure,
     "sweeps": sweeps.measure,
     "students-sweeping": sweeps.in_class,

@@ -68,3 +68,14 @@ def open_app():
         return app.run()
 
     return open_app
+
+
+@pytest.fixture
+def shared():
+    """The path of a file that is kept beside the project. Where it is absent, the test is skipped."""
+
+    def find(name):
+        path = serving.ROOT.parent / "shared" / name
+        return path if path.exists() else pytest.skip(f"{name} is not here")
+
+    return find

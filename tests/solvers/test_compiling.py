@@ -20,6 +20,11 @@ with event.install_recorder("numba:compile") as compiles:
     run = sgdlab.solve(sgdlab.Problem(sgdlab.Dataset([[1.0]], [1.0]), "ridge", 0), sgdlab.Method(batch=2, step=0.25), 2)
 print(bool(compiles.buffer), run.w[0])
 """
+DRAW = """
+import types
+from sgdlab.engine.sampling import Sampler
+print(Sampler(types.SimpleNamespace(n=100), "iid", 1, 0).draw(5))
+"""
 
 
 def python(code, **environment):
@@ -53,6 +58,20 @@ def test_a_second_process_hits_the_disk_cache_until_a_part_is_edited(tmp_path):
     rules = package / "methods" / "parts.py"
     rules.write_bytes(rules.read_bytes().replace(b"w[j] -= step *", b"w[j] -= 2 * step *"))
     assert python(SOLVE, **environment) == "True 0.5"
+
+
+def test_a_damaged_or_unwritable_cache_costs_only_a_compilation(tmp_path):
+    """A file stands in the way of each folder that numba would try, since permissions do not stop root."""
+    package = shutil.copytree(Path(sgdlab.__file__).parent, tmp_path / "sgdlab", ignore=lambda *_: ["__pycache__"])
+    (package / "engine" / "__pycache__").touch()
+    blocked = package / "engine" / "__pycache__" / "cache"
+    environment = {"PYTHONPATH": str(tmp_path), "XDG_CACHE_HOME": str(blocked)}
+    draws = python(DRAW, NUMBA_CACHE_DIR=str(tmp_path / "cache"), **environment)
+    assert python(DRAW, NUMBA_CACHE_DIR=str(blocked), **environment) == draws
+    for suffix in ("nbc", "nbi"):
+        [file] = (tmp_path / "cache").rglob(f"*.{suffix}")
+        file.write_bytes(file.read_bytes()[:100])
+        assert python(DRAW, NUMBA_CACHE_DIR=str(tmp_path / "cache"), **environment) == draws
 
 
 START = """

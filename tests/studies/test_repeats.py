@@ -62,6 +62,6 @@ def test_a_task_can_be_watched_and_ends_with_the_same_run(problem):
 
 
 def test_a_seed_draws_a_networks_start_even_for_a_full_batch_method():
-    network, linear = (Problem(simulate(n=12, d=2), model) for model in ("network", "logistic"))
-    assert len({run.w[0] for run in repeat(network, Method("gd"), epochs=2, repeats=3).runs}) == 3
-    assert len(repeat(linear, Method("gd"), epochs=2, repeats=3).runs) == 1
+    network, linear = (sgdlab.Problem(sgdlab.simulate(n=12, d=2), model) for model in ("network", "logistic"))
+    assert len({run.w[0] for run in sgdlab.repeat(network, Method("gd"), epochs=2, repeats=3).runs}) == 3
+    assert len(sgdlab.repeat(linear, Method("gd"), epochs=2, repeats=3).runs) == 1

@@ -10,6 +10,7 @@ from sgdlab import Dataset, InputError, Method, Problem, simulate, solve, theory
 
 RIDGE, LOGISTIC = (Problem(simulate(model, n=40, d=4, row_spread=0.3)) for model in ("ridge", "logistic"))
 FLAT = Problem(simulate("ridge", n=4, d=12), lam=0)
+LASSO = Problem(RIDGE.data, l1=0.1)
 quick = settings(max_examples=40, derandomize=True, deadline=None, database=None)
 
 
@@ -142,6 +143,17 @@ def test_bounds_are_silent_before_they_start():
         (RIDGE, Method("saga", batch=2), "SAGA rate", "needs a batch of 1"),
         (RIDGE, Method("saga", sampling="importance"), "SAGA rate", "needs iid sampling"),
         (FLAT, Method("saga"), "SAGA rate", "needs λ > 0"),
+        (LASSO, Method(), "Constant-step bound", "no L1 penalty"),
+        (LASSO, Method("gd", step_scale=1.5), "Proximal rate 1/t", "needs γ ≤"),
+        (LASSO, Method("fista", restart=True), "FISTA rate 1/t²", "needs no restart"),
+        (LASSO, Method("coordinate"), "Coordinate rate", "no L1 penalty"),
+        (RIDGE, Method("coordinate", selection="cyclic"), "Coordinate rate", "yours is cyclic"),
+        (RIDGE, Method(clip=1), "Constant-step bound", "needs no clipping"),
+        (RIDGE, Method(sampling="reshuffle", batch=2), "Reshuffling bound", "needs a batch of 1"),
+        (RIDGE, Method(average_from=0, weighted_average=True), "Weighted-average bound", "needs γ ≤"),
+        (FLAT, Method("cg"), "Chebyshev bound", "needs μ > 0"),
+        (Problem(RIDGE.data, "huber", 0), Method(), "Constant-step bound", "needs μ > 0"),
+        (Problem(LOGISTIC.data, "hinge"), Method(), "Constant-step bound", "has a kink"),
     ],
 )
 def test_each_condition_is_checked(problem, method, name, reason):
@@ -210,3 +222,88 @@ def test_the_stability_limit_is_sharp(momentum):
 def test_refusals(call, words):
     with pytest.raises(InputError, match=words):
         call()
+
+
+BOUNDED = st.fixed_dictionaries(
+    {"constraint": st.sampled_from(["l2-ball", "l1-ball", "box"]), "radius": st.sampled_from([0.2, 5])}
+)
+
+
+def assert_all_above(problem, method, epochs, seeds=1, count=1):
+    """At least `count` theorems apply, and the mean run stays under each."""
+    runs = [solve(problem, method, epochs, seed, points=200) for seed in range(seeds)]
+    applying = [bound for bound in theory.bounds(problem, method, epochs) if not bound.reason]
+    assert len(applying) >= count
+    for bound in applying:
+        mean = np.mean([run.metric(bound.metric, raw=bound.raw) for run in runs], axis=0)
+        if bound.name == "Bound on the least gap so far":
+            mean = np.append(np.nan, np.minimum.accumulate(mean)[:-1])
+        assert_above(bound, runs[0].iteration, mean)
+
+
+@quick
+@given(problems("ridge", "logistic", "huber"), BOUNDED | st.sampled_from([{"l1": 0.05}, {"constraint": "nonnegative"}]))
+def test_proximal_bounds_lie_above_the_run(plain, penalty):
+    problem = Problem(plain.data, lam=plain.lam, **penalty)
+    assert_all_above(problem, Method("gd"), 60, count=2)
+    assert_all_above(problem, Method("fista"), 60)
+
+
+@quick
+@given(problems("ridge", "logistic"), BOUNDED)
+def test_frank_wolfes_bound_lies_above_the_run(plain, penalty):
+    assert_all_above(Problem(plain.data, lam=plain.lam, **penalty), Method("frank-wolfe"), 60)
+
+
+@quick
+@given(problems("ridge"))
+def test_the_bounds_of_conjugate_gradients_and_greedy_coordinates_lie_above_the_run(problem):
+    assert_all_above(problem, Method("cg"), 20)
+    assert_all_above(problem, Method("coordinate", selection="greedy"), 60)
+
+
+@quick
+@given(problems("hinge"), st.sampled_from(["constant", "shrinking"]), st.sampled_from([0.1, 1]))
+def test_the_subgradient_bound_lies_above_the_least_gap(problem, schedule, scale):
+    assert_all_above(problem, Method("gd", schedule, step_scale=scale), 60)
+
+
+@settings(quick, max_examples=12)
+@given(problems("ridge", "logistic"))
+def test_bounds_on_random_draws_lie_above_the_mean_of_many_runs(problem):
+    assert_all_above(problem, Method(sampling="reshuffle"), 4, seeds=30)
+    assert_all_above(
+        problem, Method("sgd", "shrinking", step_scale=0.125, average_from=0, weighted_average=True), 4, seeds=30
+    )
+    # Later, the mean hangs on seeds so unlucky that a sample of them misleads.
+    for selection in ("uniform", "importance"):
+        assert_all_above(problem, Method("coordinate", selection=selection), 2, seeds=150)
+
+
+def test_values_of_the_proximal_and_coordinate_bounds_follow_the_statements():
+    p, t = RIDGE, np.array([40.0, 80.0])
+    lasso, boxed = Problem(p.data, l1=0.1), Problem(p.data, constraint="box", radius=0.5)
+    r0, gap0, L_j = lasso.w_star @ lasso.w_star, p.value(np.zeros(4)) - p.f_star, (p.X**2).mean(axis=0) + p.lam
+    rho, step = (math.sqrt(p.L / p.mu) - 1) / (math.sqrt(p.L / p.mu) + 1), 1 / (2 * p.L_max)
+    for problem, method, name, at, value in [
+        (lasso, Method("gd"), "Proximal rate 1/t", t, p.L * r0 / (2 * t)),
+        (lasso, Method("gd"), "Proximal linear rate", t, (1 - p.mu / p.L) ** t * r0),
+        (lasso, Method("fista"), "FISTA rate 1/t²", t, 2 * p.L * r0 / (t + 1) ** 2),
+        (boxed, Method("frank-wolfe"), "Frank–Wolfe rate 1/t", t, 2 * p.L * 4 / (t + 2)),
+        (p, Method("coordinate"), "Coordinate rate", t, (1 - p.mu / (4 * L_j.max())) ** t * gap0),
+        (p, Method("coordinate", selection="importance"), "Coordinate rate", t, (1 - p.mu / L_j.sum()) ** t * gap0),
+        (p, Method("cg"), "Chebyshev bound", 3, 4 * rho**6 * gap0),
+        (p, Method(sampling="reshuffle"), "Reshuffling bound", t,
+         (1 - step * p.lam) ** t * (p.w_star @ p.w_star) + step**2 * p.L_max * 40 * p.sigma2 / (2 * p.lam)),
+    ]:  # fmt: skip
+        assert_allclose(named(problem, method, name).at(at), value, rtol=1e-10)
+
+
+@pytest.mark.parametrize(("model", "algorithm"), [("ridge", "heavy-ball"), ("logistic", "saga"), ("ridge", "gd")])
+def test_a_run_at_rounding_level_stays_under_its_bound(model, algorithm):
+    problem, method = Problem(simulate(model)), Method(algorithm)
+    run = solve(problem, method, 1000)
+    assert run.distance[-1] < 1e-12
+    for bound in theory.bounds(problem, method, 1000):
+        late = run.iteration > 0.8 * run.iteration[-1]
+        assert (run.metric(bound.metric)[late] <= bound.at(run.iteration[late])).all()
