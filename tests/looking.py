@@ -3,6 +3,8 @@
 import time
 from urllib.parse import urlsplit
 
+from playwright.sync_api import expect
+
 from benchmarks.serving import settle
 
 _SHOWN = """() => {
@@ -17,11 +19,24 @@ _SHOWN = """() => {
     return {
         link: location.pathname + location.search,
         controls: Object.fromEntries(controls.filter(([, value]) => value.length)),
+        parts: [...document.querySelectorAll("[data-part], .katex-mathml, [role=alert]")].map(part => part.textContent),
         curves: [...document.querySelectorAll(".js-plotly-plot")].map(plot => (plot._fullData ?? []).map(
             trace => [trace.name, trace.line?.color, sum(trace.x).toPrecision(5), sum(trace.y).toPrecision(5)]
         )),
     };
 }"""
+
+
+def hold(page, name, pixels):
+    """Press the mouse on a slider's thumb and move it, without letting go. Returns the text that it then shows."""
+    slider = page.locator(f".st-key-{name}").get_by_role("slider")
+    (thumb := slider.locator("xpath=../..")).hover()
+    former, box = slider.get_attribute("aria-valuetext"), thumb.bounding_box()
+    page.mouse.down()
+    page.mouse.move(box["x"] + box["width"] / 2 + pixels, box["y"] + box["height"] / 2, steps=4)
+    expect(slider).not_to_have_attribute("aria-valuetext", former)
+    page.evaluate("new Promise(requestAnimationFrame)")
+    return slider.get_attribute("aria-valuetext")
 
 
 def shown(page):

@@ -23,7 +23,7 @@ def test_a_link_sets_the_controls_and_a_control_sets_the_link(open_app):
     app.select_slider(key="average_from").set_value("0.5").run()
     assert linked(app).method == Method(schedule="switch", momentum=0.5, average_from=0.5)
     assert linked(app).problem.n == 1234
-    assert r"\beta = 0.5" in words(app)
+    assert "<i>β</i> = 0.5" in words(app)
 
 
 def test_pinning_keeps_the_method_while_the_controls_move_on(open_app):

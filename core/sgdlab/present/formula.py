@@ -44,8 +44,13 @@ def formula(plan: Plan) -> list[str]:
             r"\text{report } \bar w_t = \tfrac{1}{t - t_0} \textstyle\sum_{s = t_0 + 1}^{t} w_s"
             rf" \text{{ after }} t_0 = {plan.average_start}"
         )
-    lines.append(r", \quad ".join(_numbers(plan)))
+    lines.append(numbers(plan))
     return [line.strip() for text in lines if text for line in _break(text)]
+
+
+def numbers(plan: Plan) -> str:
+    """The values of a method's symbols, on one line. It may be empty."""
+    return "" if plan.method.parts.own else r", \quad ".join(_numbers(plan))
 
 
 def _break(text: str) -> list[str]:

@@ -1,5 +1,6 @@
 """Controls, derived from the declarations of the settings. A control's key is its setting's name."""
 
+import functools
 import math
 from collections.abc import Iterable, Mapping
 from typing import Any
@@ -9,9 +10,9 @@ import streamlit as st
 from sgdlab.errors import InputError
 from sgdlab.schema.group import Group
 from sgdlab.schema.kinds import Choice, Flag, Names, Number, Setting, Text, Values
-from sgdlab.ui.browser import widget_value
+from sgdlab.ui.browser import Quietly, widget_value
 from sgdlab.ui.state import State
-from sgdlab.ui.text import plain
+from sgdlab.ui.text import DECLARED, plain
 from sgdlab.ui.work import source_of
 
 _THEORY_REPEATS = 20
@@ -72,6 +73,26 @@ def owner(state: State, name: str) -> Group:
     return next(g for g in (experiment.problem, experiment.method, experiment.run, experiment.view) if name in vars(g))
 
 
+@functools.lru_cache(maxsize=1024)
+def applicability(group: Group) -> int:
+    """A hash of what a group's controls show besides their values: why each is not used, and which options it has."""
+    values = vars(group)
+    return hash(tuple(
+        kind.unless(values) or (isinstance(kind, Choice) and tuple(kind.refuses(values, one) for one in kind.options))
+        for kind in group.declared().values()
+    ))  # fmt: skip
+
+
+def catch_up(state: State) -> None:
+    """A callback. To Streamlit, a slider that went away unheard and came back has not moved."""
+    for name in list(state.browser.unheard):
+        _changed(state, name, declared(state, name))
+
+
+def declared(state: State, name: str) -> Setting:
+    return state.experiment.method.declared().get(name) or DECLARED[name]
+
+
 def _choose(state: State, kind: Choice, value: str, values: Values, common: dict[str, Any]) -> None:
     labels = {option: str(label) for option, label in kind.options.items() if not kind.refuses(values, option)}
     if len(labels) == 1 and not common["disabled"]:
@@ -88,6 +109,8 @@ def _choose(state: State, kind: Choice, value: str, values: Values, common: dict
 
 def _number(state: State, kind: Number, value: Any, landmarks: Mapping[str, float], common: dict[str, Any]) -> None:
     cast = int if kind.integer else float
+    if kind.slides and state.browser.follows:
+        common["on_change"] = Quietly(common["on_change"])
     if kind.ticks:
         ticks = _ticks(kind, value, landmarks)
         label = next(label for label, tick in ticks.items() if tick == value)
@@ -144,8 +167,6 @@ def _changed(state: State, name: str, kind: Setting) -> None:
         state.ignored = [str(error)]
     if name == "theory":
         _repeat_for_theory(state, shown)
-    elif name == "repeats":
-        state.theory_repeats = False
 
 
 def _repeat_for_theory(state: State, on: bool) -> None:

@@ -1,7 +1,10 @@
 """The fast channel, which answers a slider while it is still held. Streamlit's own hears of it only on release.
 
 The browser sends {"token": …, "sliders": {name: the text on the slider}}, and waits for the answer before it sends
-again. The answer is {"frame": …}, or {"note": why there is none}. It changes nothing: releasing the slider does that.
+again. The answer is {"frame": …}, or {"note": why there is none}, and nothing has changed.
+
+If the last frame leaves nothing else on the page to redraw, a release needs no rerun. The browser sends the same with
+"release": the number of the page's run, and the answer is {"link": …, "sliders": …}, or {} if another run has begun.
 """
 
 import asyncio
@@ -12,7 +15,8 @@ import time
 import weakref
 from collections.abc import Callable, Hashable
 from concurrent.futures import ThreadPoolExecutor
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
+from urllib.parse import urlencode
 
 from starlette.routing import WebSocketRoute
 from starlette.status import WS_1008_POLICY_VIOLATION
@@ -25,10 +29,11 @@ from sgdlab.jobs.source import Source
 from sgdlab.jobs.tasks import Call, Task
 from sgdlab.ui import chart, text, work
 from sgdlab.ui.cache import CACHE
+from sgdlab.ui.controls import applicability, catch_up, declared
 from sgdlab.ui.limits import LIMITS
 from sgdlab.ui.state import State
 
-#: What a page's component draws. Under "parts" it has HTML for the places on the page that `text.part` marks.
+#: What a page's component draws. "parts" has HTML for the places that `text.part` marks, and "around" is from `around`.
 type Frame = dict[str, Any]
 TOO_HEAVY = "This is too much work to follow. Let go to see it."
 _LONGEST_REQUEST = 4096
@@ -48,10 +53,22 @@ class _TooHeavy(Exception):
     pass
 
 
-def offer(state: State, draw: Callable[[State, Worker], Frame]) -> dict[str, Any]:
-    """Have `draw` answer this page's sliders. Its component needs the result, as "live". Call it after the controls."""
-    state.draw_frame, _tabs[state.user.hex] = draw, state
-    return {"token": state.user.hex, "sliders": state.browser.sliders}
+def mount(
+    state: State, module: str, key: str, data: Frame, draw: Callable[[State, Worker], Frame], **events: chart.Handler
+) -> None:
+    """`chart.mount`, with `draw` to answer the page's sliders. Call it after those."""
+    state.draw_frame, _tabs[state.user.hex], browser = draw, state, state.browser
+    live = {"token": state.user.hex, "run": browser.run, "sliders": browser.sliders, "quiet": browser.follows}
+    if state.pending or state.upload or state.ignored:
+        data = data | {"around": None}
+    chart.mount(module, key, data | {"live": live}, {"release": lambda _: catch_up(state), **events})
+
+
+def around(state: State, *more: Hashable) -> str:
+    """A hash of what a slider may change on the page that a frame does not hold: the other controls, and `more`."""
+    experiment = state.experiment
+    groups = experiment.problem, experiment.method, experiment.run, experiment.view, *map(state.group, state.groups)
+    return str(hash((*map(applicability, groups), *more)))
 
 
 def _source_at_once(state: State) -> Source:
@@ -96,12 +113,35 @@ class _Arrays:
         return packed
 
 
-def _answer(token: str, sliders: dict[str, str], arrays: _Arrays) -> tuple[str, float]:
+class _Request(NamedTuple):
+    token: str
+    sliders: dict[str, str]
+    release: int | None = None
+
+    @classmethod
+    def read(cls, message: str) -> Self:
+        with contextlib.suppress(RecursionError):
+            match request := json.loads(message) if len(message) <= _LONGEST_REQUEST else None:
+                case {"token": str(token), "sliders": dict(sliders)} if all(type(v) is str for v in sliders.values()):
+                    return cls(token, sliders, request.get("release"))
+        raise ValueError("Not a request of the fast channel.")
+
+
+def _answer(request: _Request, arrays: _Arrays) -> tuple[str, float]:
     """The answer, and the CPU time that it took."""
     began = time.thread_time()
     with work.PAGE_LOCK.taken():
         try:
-            answer = {"frame": arrays.pack(_frame(token, sliders))}
+            if (tab := _tabs.get(request.token)) is None or (draw := tab.draw_frame) is None:
+                raise InputError("Let go to see it.")  # as after a restart of the server
+            values = {name: _value(tab, name, shown) for name, shown in request.sliders.items()}
+            if request.release is None:
+                tab.browser.follows, trial = True, copy.copy(tab)
+                trial.pending = None
+                trial.update(**values)
+                answer = {"frame": arrays.pack(draw(trial, AT_ONCE))}
+            else:
+                answer = _release(tab, request.sliders, values) if request.release == tab.browser.run else {}
         except _TooHeavy:
             answer = {"note": TOO_HEAVY}
         except InputError as error:
@@ -109,28 +149,20 @@ def _answer(token: str, sliders: dict[str, str], arrays: _Arrays) -> tuple[str, 
         return json.dumps(answer), time.thread_time() - began
 
 
-def _frame(token: str, sliders: dict[str, str]) -> Frame:
-    if (tab := _tabs.get(token)) is None or (draw := tab.draw_frame) is None:
-        raise InputError("Let go to see it.")  # as after a restart of the server
-    trial = copy.copy(tab)
-    trial.values, trial.pending = dict(tab.values), None
-    trial.update(**{name: _value(tab, name, shown) for name, shown in sliders.items()})
-    return draw(trial, AT_ONCE)
-
-
 def _value(tab: State, name: str, shown: str) -> Any:
-    kind = tab.experiment.method.declared().get(name) or text.DECLARED.get(name)
-    if kind is None or not getattr(kind, "slides", False):
-        raise InputError("There is no such slider.")
-    return kind.parse(name, shown.replace(",", ""))
+    if name not in tab.browser.sliders:
+        raise InputError("This page has no such slider.")
+    return declared(tab, name).parse(name, shown.replace(",", ""))
 
 
-def _request(message: str) -> tuple[str, dict[str, str]]:
-    with contextlib.suppress(RecursionError):
-        match json.loads(message) if len(message) <= _LONGEST_REQUEST else None:
-            case {"token": str(token), "sliders": dict(sliders)} if all(type(v) is str for v in sliders.values()):
-                return token, sliders
-    raise ValueError("Not a request for a frame.")
+def _release(tab: State, texts: dict[str, str], values: dict[str, Any]) -> dict[str, Any]:
+    browser = tab.browser
+    for name, value in values.items():
+        if (shown := texts[name] if browser.options[name] else value) != browser.sliders[name]:
+            browser.sliders[name] = browser.unheard[name] = shown
+            tab.update(**{name: value})
+    browser.has_link(link := tab.make_link())
+    return {"link": urlencode(link), "sliders": browser.sliders}
 
 
 async def _serve(socket: WebSocket) -> None:
@@ -141,12 +173,12 @@ async def _serve(socket: WebSocket) -> None:
     with contextlib.suppress(WebSocketDisconnect):
         while (message := await socket.receive())["type"] == "websocket.receive":
             try:
-                token, sliders = _request(message.get("text") or "")
+                request = _Request.read(message.get("text") or "")
             except ValueError:
                 return await socket.close(WS_1008_POLICY_VIOLATION)
             _waiting.add(socket)
             try:
-                answer, seconds = await loop.run_in_executor(_thread, _answer, token, sliders, arrays)
+                answer, seconds = await loop.run_in_executor(_thread, _answer, request, arrays)
             finally:
                 _waiting.discard(socket)
             await socket.send_text(answer)

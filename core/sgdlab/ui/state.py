@@ -33,6 +33,7 @@ class State:
         self.next_turn: Callable[[], None] | None = None
         self.draw_frame: Callable[[State, Any], dict[str, Any]] | None = None  # see live.py
         self.page = ""
+        self.groups: tuple[type[Group], ...] = ()  # the page's own
         self.browser = Browser()
         self.theory_repeats = False  # whether Theory raised Repeats, and so should lower it again
         self.link: links.Pairs | None = None
@@ -57,6 +58,10 @@ class State:
         """A page's own settings."""
         return group.settle(self.values)[0]
 
+    def make_link(self) -> links.Pairs:
+        self.link = links.to_pairs(self.experiment, *map(self.group, self.groups))
+        return self.link
+
     def _settle(self) -> None:
         self.experiment = Experiment.settle(self.values, self.pins)[0]
         self.pins, self.ignored = self.experiment.pins, []
@@ -72,7 +77,7 @@ def open_page(title: str, *groups: type[Group]) -> State:
     """Start a page: read the link if it is new, then make the link for the whole state, with the page's own groups."""
     state = current()
     if title != state.page:
-        state.page, state.draw_frame = title, None
+        state.page, state.groups, state.draw_frame = title, groups, None
         state.browser.new_page()
     arrived = state.browser.new_link()
     if state.link is None or (arrived and arrived != state.link):
@@ -81,7 +86,7 @@ def open_page(title: str, *groups: type[Group]) -> State:
         state.values |= own | link.page_values
         state.load(link.experiment)
         state.ignored = link.ignored
-    state.link = links.to_pairs(state.experiment, *map(state.group, groups))
+    state.make_link()
     st.set_page_config(f"{title} · SGD Lab", assets.ICON, layout="wide")
     text.warn(state.ignored, "**Ignored:**")
     return state

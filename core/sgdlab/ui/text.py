@@ -84,6 +84,23 @@ def symbol(text: str) -> str:
     return re.sub(r"(?<=\b[A-Za-z])_(max|i)\b", r"<sub>\1</sub>", html.escape(text))
 
 
+def equations(latex: str) -> str:
+    r"""HTML for a line of symbols and their values, such as \beta_1 = 0.9. Unlike Markdown, a drag can replace it."""
+    line = re.sub(r"(\\(?:text|mathrm|texttt)\{[^}]*)\}|\\?[a-zA-Z]+|\\.", _typeset, latex.replace("<", "&lt;"))
+    for sign, tag in (("_", "sub"), (r"\^", "sup")):
+        line = re.sub(sign + r"(?:\{([^}]*)\}|(<i>.</i>|.))", rf"<{tag}>\1\2</{tag}>", line)
+    return f'<p class="lab-equations">{line.replace("-", "−")}</p>'
+
+
+def _typeset(found: re.Match[str]) -> str:
+    if words := found[1]:
+        return re.sub(r"\\(.)", lambda escaped: f"&#{ord(escaped[1])};", words.partition("{")[2])
+    if not (name := found[0].removeprefix("\\")).isalpha():
+        return name
+    sign = name if name == found[0] else {"quad": "\u2003"}.get(name) or html.unescape(f"&{name};")
+    return f"<i>{sign}</i>" if sign.isalpha() else sign
+
+
 def table(header: Sequence[str], rows: Iterable[Sequence[str]], colours: Sequence[str] = ()) -> str:
     """HTML for a small table. It redraws far faster than a data frame."""
     body = ""

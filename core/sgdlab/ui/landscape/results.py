@@ -2,6 +2,7 @@
 
 import csv
 import io
+from collections.abc import Hashable
 from typing import Any
 
 import numpy as np
@@ -14,7 +15,7 @@ from sgdlab.present.charts.landscape import colour_of
 from sgdlab.present.charts.results import Charts
 from sgdlab.present.charts.style import colour
 from sgdlab.settings.landscape import LandscapeSettings
-from sgdlab.ui import chart, figures, live, text
+from sgdlab.ui import figures, live, text
 from sgdlab.ui.controls import control, fold
 from sgdlab.ui.landscape.stage import Stage, stage_of
 from sgdlab.ui.state import State
@@ -63,9 +64,10 @@ def player(state: State, settings: LandscapeSettings, stage: Stage) -> None:
         except (TypeError, ValueError) as error:
             state.ignored = [str(error)]
 
-    frame = _frame(state, settings, stage)
-    more = {"clickable": stage.surface is not None, "live": live.offer(state, _dragged)}
-    chart.mount("player", "player", frame | more, {"start": start_at})
+    frame = _frame(state, settings, stage) | {"clickable": stage.surface is not None}
+    if any(st.session_state.get(f"fold-{name}") for name in ("iterations", "derivatives")):
+        frame["around"] = None
+    live.mount(state, "player", "player", frame, _dragged, start=start_at)
     st.html(text.part("outcomes", frame["parts"]["outcomes"]))
 
 
@@ -87,7 +89,15 @@ def _frame(state: State, settings: LandscapeSettings, stage: Stage) -> live.Fram
         "window": stage.surface and stage.surface.window,  # a slider that changes it is meant to move the axes
         "stamp": _stamp(state, settings, stage),
         "parts": {"outcomes": _outcomes(stage)},
+        "around": live.around(state, *_beside(settings, stage)),
     }
+
+
+def _beside(settings: LandscapeSettings, stage: Stage) -> list[Hashable]:
+    """What the heading, the warnings, Inspect and the multi-start rest on."""
+    if comparison := stage.comparison:
+        return [*comparison.experiment.labels, *report.troubles(comparison)]
+    return [stage.surface and (stage.surface.formula, stage.surface.window), settings.starts, str(stage.error)]
 
 
 def _outcomes(stage: Stage) -> str:

@@ -5,12 +5,13 @@ import streamlit as st
 from sgdlab.present import report
 from sgdlab.present.charts.curves import comparison_figures
 from sgdlab.present.charts.style import colour
-from sgdlab.present.formula import formula, objective
+from sgdlab.present.formula import formula, numbers, objective
 from sgdlab.studies.comparison import Comparison, ComparisonTask, Outcome
 from sgdlab.studies.repeats import distinct_seeds
-from sgdlab.ui import chart, live, text
+from sgdlab.ui import live, text
 from sgdlab.ui.cache import CACHE
 from sgdlab.ui.playground import tuning
+from sgdlab.ui.playground.toolbar import why_not_pin
 from sgdlab.ui.state import State
 from sgdlab.ui.work import REDUCE_COMPARISON, unfinished
 
@@ -18,13 +19,18 @@ from sgdlab.ui.work import REDUCE_COMPARISON, unfinished
 def results(state: State, comparison: Comparison | None) -> None:
     """With no comparison yet, the last charts stay, dimmed."""
     frame = _frame(state, comparison) if comparison else {"figures": None}
-    chart.mount("charts", "curves", frame | {"height": 400, "live": live.offer(state, _dragged)})
+    if st.session_state.get("menu-share") or tuning.is_shown(state):  # these go by every setting
+        frame["around"] = None
+    live.mount(state, "charts", "curves", frame | {"height": 400}, _dragged)
     if comparison:
         text.warn(report.troubles(comparison))
         st.html(text.part("summary", frame["parts"]["summary"]))
         tuning.results(state)
-        _theorems(comparison)
-        _details(comparison, frame["parts"]["constants"])
+        if theorems := _theorems(comparison):
+            st.container(key="theorems").markdown(theorems, anchors=False)
+        else:
+            st.empty()
+        _details(comparison, frame["parts"])
 
 
 def _dragged(state: State, worker: live.Worker) -> live.Frame:
@@ -34,12 +40,22 @@ def _dragged(state: State, worker: live.Worker) -> live.Frame:
 
 
 def _frame(state: State, comparison: Comparison) -> live.Frame:
-    constants = text.facts(report.constants(comparison.problem, comparison.plan))
+    problem, plan = comparison.problem, comparison.plan
+    constants = text.facts(report.constants(problem, plan))
+    symbols = text.equations(numbers(plan) if plan else "")
+    beside = problem.n, why_not_pin(state), _theorems(comparison), *report.troubles(comparison)  # n places λ = 1/n
     return {
         "figures": comparison_figures(comparison),
         "stamp": f"Unfinished | {state.experiment.stamp}" if state.pending else state.experiment.stamp,
-        "parts": {"summary": _summary(state, comparison), "constants": constants},
+        "parts": {"summary": _summary(state, comparison), "constants": constants, "numbers": symbols},
+        "around": live.around(state, *beside, *_rule(comparison)),
     }
+
+
+def _rule(comparison: Comparison) -> list[str]:
+    """Lines of LaTeX, without the method's numbers."""
+    lines = formula(plan) if (plan := comparison.plan) else []
+    return [objective(comparison.problem), *(lines[:-1] if plan and numbers(plan) else lines)]
 
 
 def _summary(state: State, comparison: Comparison) -> str:
@@ -60,11 +76,10 @@ def _without_figures(cells: list[str], outcome: Outcome, stopped: bool) -> list[
     return [cells[0], *["–"] * (len(cells) - 2), status]
 
 
-def _theorems(comparison: Comparison) -> None:
+def _theorems(comparison: Comparison) -> str:
     """Each bound with today's numbers, or the condition that it fails."""
     if not comparison.view.theory:
-        st.empty()
-        return
+        return ""
     experiment, parts = comparison.experiment, []
     for bound in comparison.bounds:
         title = f"**{text.plain(bound.name)}**"
@@ -79,16 +94,13 @@ def _theorems(comparison: Comparison) -> None:
     twice = experiment.run.replace(repeats=2)
     if experiment.run.repeats == 1 < distinct_seeds(experiment.method, twice, experiment.problem):
         parts.append("The theorems are about the mean over seeds, so a single run may cross them: raise **Repeats**.")
-    st.container(key="theorems").markdown("### Theory for the current method\n\n" + "\n\n".join(parts), anchors=False)
+    return "### Theory for the current method\n\n" + "\n\n".join(parts)
 
 
-def _details(comparison: Comparison, facts: str) -> None:
+def _details(comparison: Comparison, parts: dict[str, str]) -> None:
     rule, constants = st.columns(2, gap="medium")
-    current, problem = comparison.outcomes[0].repeats, comparison.problem
-    lines = [objective(problem), *(formula(current.plan) if current else [])]
-    rule.html("<h3>Update rule</h3>")
-    with rule.container(key="rule", gap="xsmall"):
-        for part in (lines[:-1], lines[-1:]):  # apart, so that a slider has only its numbers typeset again
-            st.markdown("\n\n".join(rf"$\displaystyle {line}$" for line in part))
-    credit = text.small_print(problem.data.credit)
-    constants.html("<h3>Constants of the problem</h3>" + text.part("constants", facts) + credit)
+    lines = (rf"$\displaystyle {line}$" for line in _rule(comparison))
+    rule.markdown("\n\n".join(["### Update rule", *lines]), anchors=False)
+    rule.html(text.part("numbers", parts["numbers"]))
+    credit = text.small_print(comparison.problem.data.credit)
+    constants.html("<h3>Constants of the problem</h3>" + text.part("constants", parts["constants"]) + credit)

@@ -29,19 +29,18 @@ def toolbar(state: State, comparison: Comparison | None) -> None:
     sharing(state, comparison)
 
 
+def why_not_pin(state: State) -> str:
+    if any(pin.method == state.experiment.method for pin in state.pins):
+        return "This method is pinned already. Change a control to compare another with it."
+    return f"{MOST_PINS} methods are pinned, which is the most. Remove one first." * (len(state.pins) == MOST_PINS)
+
+
 def _pin_button(state: State) -> None:
-    method = state.experiment.method
-    reason = (
-        "This method is pinned already. Change a control to compare another with it."
-        if any(pin.method == method for pin in state.pins)
-        else f"{MOST_PINS} methods are pinned, which is the most. Remove one first."
-        if len(state.pins) == MOST_PINS
-        else ""
-    )
+    reason = why_not_pin(state)
     st.button(
         "Pin this method", key="pin", type="primary", disabled=bool(reason),
         help=reason or "Keep this method on the charts, then change the controls to compare.",
-        on_click=lambda: state.pin((*state.pins, Pin(method))[:MOST_PINS]),
+        on_click=lambda: state.pin((*state.pins, Pin(state.experiment.method))[:MOST_PINS]),
     )  # fmt: skip
 
 

@@ -65,10 +65,10 @@ def is_running(state: State) -> bool:
 def results(state: State) -> None:
     """The chart stays while the steps are moved by hand, and goes when anything else that it rests on changes."""
     text.warn([refusal] if (refusal := st.session_state.pop(_REFUSED, "")) else [])
-    found, experiment = st.session_state.get(_FOUND), state.experiment
     with st.container():
-        if found is None or _race(found.after) != _race(experiment):
+        if not is_shown(state):
             return
+        found, experiment = st.session_state[_FOUND], state.experiment
         with st.container(horizontal=True, vertical_alignment="center"):
             st.html("<h3>Score against step</h3>", width="content")
             tuned = _race(found.after, steps=True) == _race(experiment, steps=True)
@@ -81,6 +81,10 @@ def results(state: State) -> None:
                     figures.downloads(state, Charts([found.figure], found.after.stamp), "steps")
         chart.show([found.figure], "tuning", found.after.stamp, height=320)
         st.html(text.sentences(found.sentences) + found.table)
+
+
+def is_shown(state: State) -> bool:
+    return (found := st.session_state.get(_FOUND)) is not None and _race(found.after) == _race(state.experiment)
 
 
 def _race(experiment: Experiment, steps: bool = False) -> Hashable:

@@ -103,6 +103,6 @@ class LiveCharts {
 export default function ({ parentElement, data, setTriggerValue }) {
   const [view, close] = viewOf(parentElement, () => new LiveCharts());
   view.charts.onClick = data.clickable ? (point) => setTriggerValue("click", point) : null;
-  view.follower.update(data);
+  view.follower.update(data, setTriggerValue);
   return close;
 }

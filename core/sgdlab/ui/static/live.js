@@ -1,4 +1,5 @@
-// Follows a slider while it is held, by asking ui/live.py for a frame of each value. Streamlit hears only of the release.
+// Follows a slider while it is held, by asking ui/live.py for a frame of each value. Then it reports the release:
+// there too if the last frame is all that changes, and else to Streamlit, which reruns the page.
 import { element } from "./page.js";
 
 const RETRY = 1000; // milliseconds
@@ -12,6 +13,7 @@ class Channel {
   connect() {
     if (this.socket?.readyState <= WebSocket.OPEN) return;
     this.socket = new WebSocket(new URL("../../live", import.meta.url).href.replace("http", "ws"));
+    this.socket.addEventListener("close", () => follower?.restoreLink());
     this.arrays = [];
   }
 
@@ -44,7 +46,7 @@ class Channel {
 
 const channel = new Channel();
 let asking = false;
-let follower = null; // a page has one at most
+let follower = null; // the last one made; it outlives its view, because an error may take the charts' place
 
 const textOf = (input) => input.getAttribute("aria-valuetext");
 const shows = (input, value) => (typeof value === "number" ? Number(textOf(input)) : textOf(input)) === value;
@@ -58,6 +60,10 @@ export class Follower {
   held = null;
   latest = null;
   sketching = false;
+  /** Whether a release has yet to be reported, and the link of one that only the fast channel has heard of. */
+  unreported = false;
+  unheard = null;
+  releases = 0;
 
   constructor(view) {
     this.view = view;
@@ -65,35 +71,59 @@ export class Follower {
   }
 
   /** `page` is the frame that Streamlit sent, with the values of its sliders. */
-  update(page) {
-    follower = page.live ? this : follower;
-    this.page = page;
+  update(page, trigger) {
+    const [before, now] = [this.page?.live, page.live];
+    if (now) {
+      follower = Object.assign(this, { trigger, path: location.pathname });
+      channel.connect();
+    }
+    if (now?.token !== before?.token) this.restoreLink();
+    // A change of theme brings the same run again, from before any release since.
+    const again = now && now.token === before?.token && now.run === before.run;
+    this.page = again ? { ...this.page } : page;
+    if (!again) this.unheard = null;
     if (this.latest) this.latest.outdated = true; // another control may have changed too
-    if (page.live) channel.connect();
     this.step();
   }
 
-  /** Whether `target` belongs to a slider that this page follows. */
+  /** Streamlit would open a new session on the last link that it knows of. It reads the address only after Back. */
+  restoreLink() {
+    if (!this.unheard || this.path !== location.pathname) return;
+    history.replaceState({}, "", this.unheard);
+    this.unheard = null;
+    dispatchEvent(new PopStateEvent("popstate"));
+  }
+
+  /** Whether `target` belongs to a slider of this page. */
   grab(target, by) {
     const input = target.closest?.('[data-testid="stSlider"]')?.querySelector("input:enabled");
-    const name = input?.closest('[class*="st-key-"]').className.match(/st-key-(\S+)/)[1];
-    if (!Object.hasOwn(this.page.live?.sliders ?? {}, name)) return false;
+    if (!input || this.path !== location.pathname) return false;
     clearTimeout(this.releasing);
     this.releasing = null;
     if (this.held?.input !== input || this.held.by !== by) this.release();
-    this.held = { input, by };
-    this.inputs.set(name, input);
+    this.held ??= { input, by, from: textOf(input) };
+    this.inputs.set(input.closest('[class*="st-key-"]').className.match(/st-key-(\S+)/)[1], input);
     this.watcher.observe(input, { attributeFilter: ["aria-valuetext"] });
     return true;
   }
 
   release() {
     if (!this.held) return;
-    const { input, by } = this.held;
+    const { input, by, from } = this.held;
     clearTimeout(this.releasing);
     this.held = this.releasing = null;
-    if (by === "key") report(input);
-    queueMicrotask(() => this.step());
+    if (by === "key") letGo(input);
+    // Streamlit takes the slider's value once this event is over.
+    setTimeout(() => this.step());
+    if (textOf(input) !== from) Object.assign(this, { unreported: true, releases: this.releases + 1 });
+  }
+
+  /** Have Streamlit rerun the page, if a release is still to be reported. */
+  rerun() {
+    if (!this.unreported) return;
+    this.unreported = false;
+    this.page.around = null; // the page is about to be replaced
+    this.trigger("release", true);
   }
 
   releaseKey() {
@@ -102,34 +132,56 @@ export class Follower {
     else this.release();
   }
 
-  /** Draw the best that there is for the sliders as they stand, and ask for better if need be. */
+  /** Draw the best that there is for the sliders as they stand, ask for better if need be, and report a release. */
   step() {
-    if (!this.view.node.isConnected) return;
-    const values = this.page.live?.sliders ?? {};
+    const { page } = this;
+    if (!this.view.node.isConnected) return this.held || this.rerun();
+    const values = page.live?.sliders ?? {};
     const inputs = [...this.inputs].filter(([name, input]) => input.isConnected && name in values);
     const sliders = Object.fromEntries(inputs.map(([name, input]) => [name, textOf(input)]));
-    if (inputs.every(([name, input]) => shows(input, values[name]))) {
-      this.latest = null;
-      return this.draw({ frame: this.page }, !this.held);
-    }
     const key = JSON.stringify(sliders);
     const current = this.latest?.key === key;
+    if (inputs.every(([name, input]) => shows(input, values[name]))) {
+      this.latest = null;
+      if (!this.held && !asking) this.rerun();
+      return this.draw({ frame: page }, !this.held);
+    }
     if (!current || this.latest.outdated) this.ask(key, sliders);
+    if (!this.held && this.unreported) {
+      const enough = page.live.quiet && page.around && (!current || this.latest.frame?.around === page.around);
+      if (!enough || this.retrying || channel.socket.readyState !== WebSocket.OPEN) this.rerun();
+      else if (!asking) this.report(sliders);
+    }
     if (this.latest && (this.held || this.sketching || current)) this.draw(this.latest, !this.held && current);
+  }
+
+  async send(request) {
+    asking = true;
+    const answer = await channel.ask({ token: this.page.live.token, ...request });
+    asking = false;
+    if (!answer) this.retrying = setTimeout(() => ((this.retrying = null), this.step()), RETRY);
+    return answer;
   }
 
   async ask(key, sliders) {
     if (asking || this.retrying) return;
-    asking = true;
     const { page } = this;
-    const answer = await channel.ask({ token: page.live.token, sliders });
-    asking = false;
-    if (!answer) {
-      this.retrying = setTimeout(() => ((this.retrying = null), this.step()), RETRY);
-    }
+    const answer = await this.send({ sliders });
     this.latest = { ...(answer ?? NO_CHANNEL), key, outdated: !answer || page !== this.page };
-    follower?.step();
+    follower.step();
     if (this.releasing) requestAnimationFrame(() => setTimeout(() => this.releasing && this.release()));
+  }
+
+  async report(sliders) {
+    const { page, latest, releases } = this;
+    const answer = await this.send({ sliders, release: page.live.run });
+    if (answer?.link && page === this.page && this.path === location.pathname) {
+      this.page = { ...page, ...latest.frame, around: page.around, live: { ...page.live, sliders: answer.sliders } };
+      this.unheard = `?${answer.link}`;
+      this.unreported &&= releases !== this.releases;
+      if (this.unheard !== location.search) history.pushState({}, "", this.unheard);
+    } else this.rerun();
+    follower.step();
   }
 
   draw({ frame, note = "" }, atRest) {
@@ -151,15 +203,14 @@ export class Follower {
   }
 
   remove() {
-    if (follower === this) follower = null;
     this.watcher.disconnect();
     clearTimeout(this.retrying);
     document.body.classList.remove("lab-ahead");
   }
 }
 
-/** Streamlit reports a slider's value when its thumb is let go. */
-function report(input) {
+/** Streamlit takes a slider's value when its thumb is let go. */
+function letGo(input) {
   const focused = document.activeElement;
   for (const type of ["pointerdown", "pointerup"]) input.dispatchEvent(new PointerEvent(type, { bubbles: true }));
   focused?.focus({ preventScroll: true });
@@ -169,13 +220,19 @@ function listen(type, handle) {
   addEventListener(type, (event) => event.isTrusted && follower && handle(event), { capture: true });
 }
 
-listen("pointerdown", ({ target }) => follower.grab(target, "pointer") || follower.release());
+/** Whatever the user does next, such as opening another page, must find the release reported. */
+function moveOn() {
+  follower.release();
+  follower.rerun();
+}
+
+listen("pointerdown", ({ target }) => follower.grab(target, "pointer") || moveOn());
 for (const type of ["pointerup", "pointercancel"]) listen(type, () => follower.held?.by === "pointer" && follower.release());
 // Streamlit would rerun the page at each repeat of a held key. Kept from it, the key moves the plain input beneath.
 listen("keydown", (event) => {
-  const moves = KEYS.test(event.key) && event.target.type === "range" && !(event.altKey || event.metaKey);
+  const moves = KEYS.test(event.key) && event.target.type === "range";
   if (moves && follower.grab(event.target, "key")) event.stopPropagation();
-  else if (follower.held?.by === "key") follower.release();
+  else if (follower.held?.by !== "pointer") moveOn();
 });
 listen("keyup", () => follower.releaseKey());
 listen("blur", () => follower.releaseKey());

@@ -312,6 +312,6 @@ export default function ({ parentElement, data, setTriggerValue }) {
   const [player, close] = viewOf(parentElement, () => new Player());
   player.node.classList.toggle("lab-clickable", data.clickable);
   player.onStart = data.clickable ? (point) => setTriggerValue("start", point) : null;
-  player.follower.update(data);
+  player.follower.update(data, setTriggerValue);
   return close;
 }
