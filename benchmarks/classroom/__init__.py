@@ -8,7 +8,7 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
-from benchmarks.classroom import scenarios, servers
+from benchmarks.classroom import memory, scenarios, servers
 from benchmarks.classroom.scenarios import Rows
 from benchmarks.classroom.soak import soak
 
@@ -18,6 +18,7 @@ ALONE: dict[str, Callable[..., Any]] = {
     "sweeps": scenarios.beside_sweeps,
     "abandon": scenarios.abandoned,
     "largest": lambda server, **options: scenarios.largest_class(server.url, [server], **options),
+    "memory": memory.exhausting,
     "soak": soak,
 }
 IN_HALL: dict[str, Callable[..., Any]] = {"hall": scenarios.two_replicas, "largest-hall": scenarios.largest_class}
@@ -32,7 +33,7 @@ def measure(names: Sequence[str] = USUAL, **options: float) -> Rows:
 
 def _run(name: str, options: dict[str, float]) -> Rows:
     if name in ALONE:
-        with servers.dashboard() as server:
+        with servers.dashboard(**memory.ENVIRONMENT if name == "memory" else {}) as server:
             return asyncio.run(ALONE[name](server, **options))
     if servers.NGINX is None:
         return [("Two replicas behind nginx", f"not measured: {servers.NO_NGINX}", "")]

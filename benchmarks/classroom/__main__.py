@@ -19,4 +19,4 @@ if given.seconds is not None and not (
 
 options = {name: value for name, value in (("size", given.students), ("seconds", given.seconds)) if value}
 for what, measured, target in measure([given.scenario] if given.scenario else USUAL, **options):
-    print(f"{what}: {measured}; target {target}")
+    print(f"{what}: {measured}" + f"; target {target}" * bool(target))

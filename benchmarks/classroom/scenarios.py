@@ -151,13 +151,13 @@ def computations(students: list[Student]) -> int:
 async def abandoned(server: Server) -> Rows:
     rows = []
     for name, page, query in (("sweep", "tune", largest_sweep("long runs")), ("problem", "", largest_problem())):
-        lags = [await _work_after_leaving(server, page, query, stay) for stay in (1.5, 0.8, 0.4, 0.1)]
+        lags = [await work_after_leaving(server, page, query, stay) for stay in (1.5, 0.8, 0.4, 0.1)]
         what = f"Server CPU goes on after a student leaves the largest {name} allowed, worst of {len(lags)}"
         rows.append((what, f"under {max(lags) + 0.05:.2f} s", "at most 0.5 s"))
     return rows
 
 
-async def _work_after_leaving(server: Server, page: str, query: str, stay: float) -> float:
+async def work_after_leaving(server: Server, page: str, query: str, stay: float) -> float:
     async with Student(server.url) as student:
         with contextlib.suppress(TimeoutError):
             await asyncio.wait_for(student.open(page, f"{query}&seed={next(SEEDS)}"), stay)

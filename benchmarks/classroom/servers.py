@@ -33,10 +33,10 @@ def image_limits() -> dict[str, str]:
 
 
 @contextlib.contextmanager
-def dashboard(cache: Path | None = None, base: str = "", port: int | None = None) -> Iterator[Server]:
+def dashboard(cache: Path | None = None, base: str = "", port: int | None = None, **more: str) -> Iterator[Server]:
     """One process, started as the image starts it. Replicas share their `cache` folder."""
     with tempfile.TemporaryDirectory() as own:
-        variables = image_limits() | {"TMPDIR": str(cache or own), "STREAMLIT_SERVER_BASE_URL_PATH": base}
+        variables = image_limits() | {"TMPDIR": str(cache or own), "STREAMLIT_SERVER_BASE_URL_PATH": base} | more
         with serve(command=[sys.executable, "deploy/start.py"], env=variables, base=base, port=port) as server:
             yield server
 

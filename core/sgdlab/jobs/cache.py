@@ -1,15 +1,19 @@
 """A memory budget, and the cache that fills what is left of it."""
 
 import collections
+import gc
 import threading
 import time
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass
 from typing import Any
 
+lazy import pyarrow
+
 from sgdlab.lazy import once
 
 type Key = tuple[Hashable, ...]
+LARGE = 2**25  # bytes that are worth a call of `free_garbage`
 _OVERHEAD = 4096  # charged for every entry, which bounds their number too
 
 
@@ -47,6 +51,12 @@ class Cache:
             return entry
 
         return (self._use(key) or once((self, key), lambda: self._use(key) or store())).value
+
+    @property
+    def in_use(self) -> int:
+        """The bytes that are cached or reserved."""
+        with self._lock:
+            return self.nbytes + sum(self._reserved.values())
 
     def get(self, key: Key) -> Any:
         """The value, or None if it would have to be made."""
@@ -86,3 +96,9 @@ class Cache:
 
 
 NO_CACHE = Cache(0)
+
+
+def free_garbage() -> None:
+    """Closed tabs and abandoned generators sit in reference cycles, and the C library keeps what is then freed."""
+    gc.collect()
+    pyarrow.system_memory_pool().release_unused()

@@ -33,6 +33,7 @@ class Task:
     def __init__(self, work: float = 0.0, nbytes: int = 0, scratch: int = 0) -> None:
         """Estimates: the whole work, the bytes that it keeps, and the bytes that it needs only meanwhile."""
         self.work, self.nbytes, self.scratch = work, nbytes, scratch
+        self.spent = 0.0  # CPU seconds, for whoever limits them
         self._running: Steps | None = None
         self._stepping, self._ended = threading.Lock(), False
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from sgdlab.data.limits import ReadLimits
 from sgdlab.errors import InputError
+from sgdlab.jobs.costs import UNITS_A_SECOND
 from sgdlab.jobs.tasks import CORES, Task
 from sgdlab.schema.group import Group, setting
 from sgdlab.schema.kinds import Number
@@ -54,6 +55,11 @@ class Limits(Group):
                 f"This needs {needed:,.0f} MB, and this server's limit is {self.cache_mb / 2:,.0f} MB a request: "
                 f"reduce {reduce}."
             )
+
+    @property
+    def most_seconds(self) -> float:
+        """Of CPU time. No estimate foresees how long an optimum takes to find, or what a user's own method does."""
+        return max(60, 6 * self.max_work * 1e9 / UNITS_A_SECOND)
 
 
 LIMITS = Limits.from_environment()

@@ -14,6 +14,7 @@ from streamlit.runtime import Runtime
 from streamlit.runtime.scriptrunner import get_script_run_ctx
 
 from sgdlab.errors import InputError
+from sgdlab.jobs.cache import LARGE, free_garbage
 from sgdlab.settings.problem import READING, ProblemSettings
 from sgdlab.ui.cache import CACHE
 from sgdlab.ui.limits import LIMITS, MEGABYTE
@@ -42,6 +43,10 @@ class Uploads:
     def nbytes(self) -> int:
         with self._lock:
             return sum(held.nbytes for held in self._held)
+
+    def nbytes_of(self, digests: set[str]) -> int:
+        with self._lock:
+            return sum(table.nbytes for table in self._tables.values() if table.digest in digests)
 
     def hold[T: Sized](self, value: T) -> T:
         """Counts `value` for as long as it exists, or refuses it. Large files leave room for smaller ones."""
@@ -90,18 +95,21 @@ def watch(state: State) -> None:
 
 async def keep_tidy() -> None:
     """Streamlit forgets a closed tab only when another closes later, and leaves the rest to the garbage collector."""
-    files: dict[str, int] = {}
+    files: set[str] = set()
+    most = 0
     while True:
         await asyncio.sleep(_TICK)
         _close_tabs()
         before, files = files, _files_in_use()
-        if gone := before.keys() - files.keys():
+        if gone := before - files:
             CACHE.drop(lambda key: isinstance(key[0], tuple) and not gone.isdisjoint(key[0]))
-            if sum(before[digest] for digest in gone) > 4 * MEGABYTE:
-                gc.collect()
         QUEUE.expire()
         CACHE.expire(_UNUSED_SECONDS)
         CACHE.reserve("uploads", UPLOADS.nbytes)
+        most = max(most, CACHE.in_use)
+        if most - CACHE.in_use > LARGE or UPLOADS.nbytes_of(gone) > LARGE / 8:
+            free_garbage()
+            most = CACHE.in_use
 
 
 def _close_tabs() -> None:
@@ -117,7 +125,7 @@ def _close_tabs() -> None:
             runtime.close_session(session)
 
 
-def _files_in_use() -> dict[str, int]:
+def _files_in_use() -> set[str]:
     states = [tab.state for tab in _tabs.copy().values()]
     tables = [state.table for state in states] + [upload.table for state in states if (upload := state.upload)]
-    return {table.digest: table.nbytes for table in tables if table}
+    return {table.digest for table in tables if table}

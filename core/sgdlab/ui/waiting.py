@@ -1,7 +1,6 @@
 """Who goes next, first come, first served: a lock for pages, and a queue for long requests."""
 
 import contextlib
-import gc
 import itertools
 import math
 import threading
@@ -10,10 +9,8 @@ from collections.abc import Callable, Hashable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from sgdlab.jobs.cache import Cache
+from sgdlab.jobs.cache import LARGE, Cache, free_garbage
 from sgdlab.jobs.tasks import Task
-
-_LARGE = 2**25  # bytes
 
 
 class PageLock:
@@ -87,8 +84,8 @@ class JobQueue:
             if not ahead:
                 ticket.task = task
                 self._settle()
-        if not ahead and beginning and ticket.nbytes > _LARGE:
-            gc.collect()  # an abandoned generator and its task refer to each other, and may hold evicted data
+        if not ahead and beginning and ticket.nbytes > LARGE:
+            free_garbage()
         try:
             yield ahead
         finally:

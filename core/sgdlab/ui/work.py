@@ -54,6 +54,24 @@ def comparison_of(state: State) -> Comparison | None:
     return task.result() if task.progress else None
 
 
+def comparison_later(state: State) -> Callable[[], Comparison]:
+    """For a download. A tab may not hold data, so they come from the cache, or else are made again in the queue."""
+    experiment, table = state.experiment, state.table
+
+    def fetch() -> Comparison:
+        task, visitor = ComparisonTask(experiment, table, CACHE), object()
+        try:
+            while not task.done:
+                with QUEUE.turn(visitor, experiment, task, wait=_TURN) as ahead:
+                    if not ahead:
+                        task.advance(_TURN, LIMITS.threads)
+        finally:
+            QUEUE.leave(visitor)
+        return task.result()
+
+    return fetch
+
+
 def work_on[AnyTask: Task](state: State, key: Hashable, start: Callable[[], AnyTask], reduce: str) -> AnyTask:
     """Advance the task that `key` names, and return it, done or not. A page has one task, and fills one place for it.
 
@@ -99,8 +117,8 @@ def call_in_queue[T](state: State, doing: str, function: Callable[[], T], nbytes
     if not (is_light(task) and advance_briefly(task)):
         status, began = st.bottom.empty(), time.monotonic()
 
-        def show(spent: float) -> None:
-            share = 1 - math.exp(-2 * spent * UNITS_A_SECOND / max(task.work, UNITS_A_SECOND))
+        def show() -> None:
+            share = 1 - math.exp(-2 * task.spent * UNITS_A_SECOND / max(task.work, UNITS_A_SECOND))
             status.progress(share, text.plain(f"{doing}… {time.monotonic() - began:.0f} s"))
 
         try:
@@ -151,7 +169,7 @@ def _said(state: State, progress: float) -> str:
 
 
 def _take_turn(state: State, key: Hashable, task: Task, status: DeltaGenerator, seconds: float) -> None:
-    def show(_: float) -> None:
+    def show() -> None:
         status.progress(task.progress, _said(state, task.progress))
 
     try:
@@ -163,17 +181,20 @@ def _take_turn(state: State, key: Hashable, task: Task, status: DeltaGenerator, 
 
 
 def _advance_in_queue(
-    user: Hashable, key: Hashable, task: Task, status: DeltaGenerator, seconds: float, show: Callable[[float], None]
+    user: Hashable, key: Hashable, task: Task, status: DeltaGenerator, seconds: float, show: Callable[[], None]
 ) -> None:
-    """`show` is given the CPU time spent. There Streamlit stops the script if a control moved or the tab closed."""
+    """In `show`, Streamlit stops the script if a control moved or the tab closed."""
     PAGE_LOCK.leave()
-    end, began, shown = time.perf_counter() + seconds, time.thread_time(), 0.0
+    end, counted, shown = time.perf_counter() + seconds, time.thread_time(), 0.0
 
     def show_now_and_then() -> None:
-        nonlocal shown
+        nonlocal shown, counted
         if time.perf_counter() - shown > 2 * _SLICE:
             shown = time.perf_counter()
-            show(time.thread_time() - began)
+            task.spent, counted = task.spent + time.thread_time() - counted, time.thread_time()
+            if task.spent > LIMITS.most_seconds:
+                raise _Overrun
+            show()
 
     while not task.done and time.perf_counter() < end:
         with QUEUE.turn(user, key, task, wait=0.2) as ahead:
@@ -181,9 +202,13 @@ def _advance_in_queue(
                 status.progress(task.progress, f"The server is busy: you are number {ahead} in line.")
                 end += 0.2 if task.progress else 0.15  # there is nothing new to draw, so rerun seldom
             else:
-                show_now_and_then()
-                with watched_by(show_now_and_then):
-                    task.advance(_SLICE, LIMITS.threads)
+                try:
+                    show_now_and_then()
+                    with watched_by(show_now_and_then):
+                        task.advance(_SLICE, LIMITS.threads)
+                except _Overrun:
+                    most = f"{LIMITS.most_seconds:,.0f} s, the most that this server gives"
+                    raise InputError(f"This was stopped after {most}: make it smaller.") from None
 
 
 def _let_go(state: State) -> None:

@@ -1,7 +1,6 @@
 """The Share menu: links, downloads, the experiment file and the Python. Nothing is built while it is closed."""
 
 import dataclasses
-import functools
 from collections.abc import Callable
 
 import streamlit as st
@@ -15,6 +14,7 @@ from sgdlab.ui.controls import fold, menu
 from sgdlab.ui.data.uploader import uploader
 from sgdlab.ui.playground.sidebar import OFFERED
 from sgdlab.ui.state import State
+from sgdlab.ui.work import comparison_later
 
 _RESULTS: dict[str, tuple[str, Callable[[Comparison], str]]] = {
     "Curves (CSV)": ("sgdlab-curves.csv", lambda comparison: _spreadsheet(exports.curves_table(comparison))),
@@ -31,7 +31,7 @@ def sharing(state: State, comparison: Comparison | None) -> None:
     experiment = state.experiment
     with share, st.container(width=520):
         _link("The link holds every setting and pin.", experiment)
-        _downloads(experiment, comparison if state.pending is None else None)
+        _downloads(experiment, comparison_later(state) if comparison and state.pending is None else None)
         if (section := fold(figures.TITLE, "figure")).open:
             with section:
                 figures.downloads(state, charts_of(comparison) if comparison and not state.pending else None, "curves")
@@ -57,10 +57,10 @@ def _link(caption: str, experiment: Experiment) -> None:
     st.code(f"{(st.context.url or '').rstrip('/')}/?{links.to_query(experiment)}", language=None, wrap_lines=True)
 
 
-def _downloads(experiment: Experiment, finished: Comparison | None) -> None:
+def _downloads(experiment: Experiment, finished: Callable[[], Comparison] | None) -> None:
     with st.container(horizontal=True):
         for label, (name, write) in _RESULTS.items():
-            _download(label, name, functools.partial(write, finished) if finished else None)
+            _download(label, name, (lambda write=write: write(finished())) if finished else None)
         _download("Save the experiment", "sgdlab-experiment.json", lambda: files.to_json(experiment))
 
 
