@@ -8,6 +8,7 @@ from benchmarks import (
     catalogue,
     classroom,
     convex,
+    estimates,
     grading,
     lessons,
     loading,
@@ -40,6 +41,7 @@ PARTS = {
     "methods": pages.every_method,
     "lessons": lessons.measure,
     "grading": grading.measure,
+    "estimates": estimates.measure,
     **{f"classroom-{name}": functools.partial(classroom.measure, [name]) for name in classroom.USUAL},
 }
 

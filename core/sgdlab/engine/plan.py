@@ -52,9 +52,7 @@ class Plan:
         self.step_rule = self._default_step()
         self.values["step"] = self._scale()
         self._row_weights = row_weights(problem, method.sampling)
-        self.points: int = POINTS.check("points", points)
-        if self.points <= POINTS.default:  # asking for more is a wish to have them all
-            self.points = min(self.points, max(12, _MOST_KEPT // problem.size))
+        self.points = most_points(POINTS.check("points", points), problem.size)
         self.checkpoints = checkpoints(self.steps, self.points)
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -145,6 +143,11 @@ def _refuse_mismatch(problem: Problem, method: Method) -> None:
         raise InputError(f"{algorithm} {reason}. {nearest} can solve this problem as it is.")
     needs.require(problem, f"The {method.schedule} schedule", method.shape.needs)
     needs.require(problem, "Importance sampling", [needs.smooth] * (method.sampling == "importance"))
+
+
+def most_points(points: int, weights: int) -> int:
+    """A wide run keeps fewer checkpoints. Asking for more than the default is a wish to have them all."""
+    return points if points > POINTS.default else min(points, max(12, _MOST_KEPT // weights))
 
 
 def _floor(x: float) -> int:

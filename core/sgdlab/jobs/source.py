@@ -1,10 +1,10 @@
 """From settings to a problem, through a cache."""
 
-from sgdlab.data.simulated import HOLDOUT_ROWS
 from sgdlab.data.source import make_dataset
 from sgdlab.jobs.cache import NO_CACHE, Cache
+from sgdlab.jobs.costs import Costs
 from sgdlab.problems.problem import Problem
-from sgdlab.problems.registry import MODELS, ModelSettings
+from sgdlab.problems.registry import ModelSettings
 from sgdlab.settings import ProblemSettings
 lazy from sgdlab.data.table import Table
 
@@ -28,24 +28,12 @@ class Source:
         self.key = ((rows, seed if seeded else None, digest), tuple(self._objective.values()))
 
     @property
-    def shape(self) -> tuple[int, int]:
-        sized = self.settings if self.settings.dataset == "simulated" else self.problem
-        return sized.n, sized.d
-
-    @property
-    def quadratic(self) -> bool:
-        loss = MODELS[self.settings.model].filled(vars(self.settings))
-        return loss.least_curvature == loss.most_curvature
-
-    @property
-    def nbytes(self) -> int:
-        if self.settings.dataset == "simulated":
-            return 8 * (self.settings.n + HOLDOUT_ROWS) * (self.settings.d + 2)
-        return self.problem.data.nbytes
+    def costs(self) -> Costs:
+        return Costs.of_simulated(self.settings) if self.settings.dataset == "simulated" else Costs.of(self.problem)
 
     @property
     def is_sized(self) -> bool:
-        """Whether `shape` is known without preparing a file's rows."""
+        """Whether `costs` are known without preparing a file's rows."""
         return self.settings.dataset == "simulated" or self._cache.get(self.key[:1]) is not None
 
     @property
@@ -60,7 +48,7 @@ class Source:
         problem = cache(
             self.key,
             lambda: held or Problem(data, settings.model, **self._objective),
-            lambda p: 8 * (3 * p.n + min(p.n, p.d) * p.d),
+            lambda problem: Costs.of(problem).constants().nbytes,
         )
         self._held = held or problem
         return self._held

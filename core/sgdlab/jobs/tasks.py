@@ -113,16 +113,6 @@ def side_by_side(jobs: Iterable[Iterable[None]]) -> Steps:
         yield
 
 
-def run_work(n: int, d: int, epochs: float, points: int) -> float:
-    """The work of one measured run. A core does about three billion units a second."""
-    return epochs * n * (d + 50.0) + points * n * (d + 50.0) / 16 + 1e6
-
-
-def problem_work(n: int, d: int) -> float:
-    """The work of drawing a problem and finding its constants and optimum."""
-    return n * d * (60 + min(n, d) / 2)
-
-
 def _on_threads(job: Callable[[], object], threads: int) -> None:
     """Run `job` on this many threads at once, the calling one among them, and wait for all."""
     with contextlib.ExitStack() as ending:

@@ -9,7 +9,8 @@ from typing import Any
 from sgdlab.errors import InputError
 from sgdlab.interrupts import interruptible
 from sgdlab.jobs.cache import NO_CACHE, Cache
-from sgdlab.jobs.tasks import Steps, Task, problem_work, run_work
+from sgdlab.jobs.costs import in_turn
+from sgdlab.jobs.tasks import Steps, Task
 from sgdlab.landscape.races import Race, runner
 from sgdlab.landscape.starts import SEARCH_STEPS, Survey, search, survey_of
 from sgdlab.landscape.surfaces.surface import Surface
@@ -19,8 +20,9 @@ from sgdlab.settings.landscape import LandscapeSettings
 from sgdlab.studies.comparison import Comparison, ComparisonTask
 lazy from sgdlab.data.table import Table
 
-_OPERATION_WORK = 200  # one operation of a formula, in the units of `run_work`
+_OPERATION_WORK = 200  # one operation of a formula, in the units of `Cost.work`
 _TRIALS = 12  # a usual line search's
+_SURFACE = 2000  # points at which a plane's height is found
 _HEIGHTS = 3000  # points of a path and its average that are lifted on to a surface in relief
 
 
@@ -75,11 +77,12 @@ class PlaneTask[T](Task):
         self._runs, self._draw = ComparisonTask(experiment, table, cache), draw
         source = self._runs.source
         self._cache, self._drawn = cache, (*source.key, ("drawn", experiment, settings))
-        n, d = source.shape
-        heights = _HEIGHTS * n if settings.three_d and not source.quadratic else 0
-        gradients = 2 * run_work(n, d, 0, self._runs.points)
-        drawing = problem_work(n, d) + len(experiment.compared) * (gradients + 3 * heights)
-        super().__init__(self._runs.work + drawing, self._runs.nbytes)
+        costs, paths = self._runs.costs, len(experiment.compared)
+        heights = 0 if costs.like.quadratic else _SURFACE + paths * _HEIGHTS * settings.three_d
+        axes = [costs.spectrum(min(costs.n, costs.like.size))] * costs.like.convex
+        gradients = costs.curve("gradient_norm", paths * self._runs.points)
+        drawing = in_turn([*axes, costs.curve("objective", heights), gradients])
+        super().__init__(self._runs.work + drawing.work, self._runs.nbytes, drawing.scratch)
         self._share = self._runs.work / self.work
 
     @property

@@ -85,6 +85,10 @@ class Stepped(Algorithm):
     def steps_an_epoch(self, plan: Any) -> int:
         return -(-plan.problem.n // plan.batch)
 
+    def step_work(self, problem: Any, method: Any) -> float:
+        """About how many multiply-adds a step takes, beyond those on its rows."""
+        return 0.0
+
     def population(self, plan: Any) -> tuple[Any, str]:
         """What its draws choose among, and by which sampling."""
         return plan.problem, plan.method.sampling
@@ -116,17 +120,31 @@ class Compiled(Stepped):
     def steps_within(self, plan: Any) -> int:
         return self.estimator.steps_within(plan)
 
-    def stepper(self, plan: Any, start: Floats) -> Stepper:
+    def step_work(self, problem: Any, method: Any) -> float:
+        if self._shortcut(problem, method):
+            return 0.0
+        projecting = 50 if problem.penalty.constraint.norm == 1 else 4 * problem.penalty.active
+        overhead = 50 if problem.convex else 1500 * len(problem.objective.matrices()) / 2
+        return self.rule_for(vars(method)).work(problem.objective.matrices()) + projecting * problem.size + overhead
+
+    def _shortcut(self, problem: Any, method: Any) -> type[Stepper] | None:
         """Descent on single rows of a linear model has a shortcut for dense rows, and one for sparse rows."""
+        descent = self.rule_for(vars(method)).is_descent and self.length is StepLength
+        if method.batch > 1 or method.clip or not (descent and problem.convex):
+            return None
+        if problem.data.sparse:
+            return DeferredStepper if not method.momentum and type(problem.penalty.constraint) is Constraint else None
+        return RowStepper if not problem.penalty.active and problem.loss.width() == 1 else None
+
+    def stepper(self, plan: Any, start: Floats) -> Stepper:
         w, total, spare = (aligned_zeros(len(start)) for _ in range(3))
         w[:] = start
-        problem, method, penalty = plan.problem, plan.method, plan.problem.penalty
+        method, penalty = plan.method, plan.problem.penalty
         estimator, rule = self.estimator.begin(plan), self.rule_for(plan.values)
-        if plan.batch == 1 and rule.is_descent and self.length is StepLength and problem.convex and not method.clip:
-            if not (problem.data.sparse or penalty.active) and problem.loss.width() == 1:
-                return RowStepper(w, total, plan.terms, estimator, method.momentum, spare)
-            if problem.data.sparse and not method.momentum and type(penalty.constraint) is Constraint:
-                return DeferredStepper.begin(plan, w, estimator)
+        if (shortcut := self._shortcut(plan.problem, method)) is RowStepper:
+            return RowStepper(w, total, plan.terms, estimator, method.momentum, spare)
+        if shortcut is DeferredStepper:
+            return DeferredStepper.begin(plan, w, estimator)
         parts = estimator, self.length.filled(plan.values), rule.filled(plan.values, len(w))
         fields = w, total, plan.terms, *parts, aligned_zeros(len(w)), spare
         return (

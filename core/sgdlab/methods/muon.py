@@ -38,6 +38,10 @@ class Muon(Rule):
         more = {"shapes": shapes, "grams": np.zeros(2 * shapes.min(axis=1).max() ** 2)}
         return super().filled({**values, **more}, size)
 
+    @classmethod
+    def work(cls, matrices: list[tuple[int, int]]) -> float:
+        return sum(math.prod(shape) * (2 * min(shape) + 20) + 10_000 for shape in matrices)
+
     def update(self, w: Floats, gradient: Floats, step: float) -> None:
         beta, first = self.muon_momentum, 0
         for j in range(len(w)):

@@ -1,5 +1,6 @@
 """The three parts of a compiled step, each in its plainest form. Together they are SGD."""
 
+import math
 from abc import abstractmethod
 from typing import Any, ClassVar, Self
 
@@ -76,6 +77,11 @@ class Rule(Part):
     """Changes w in place, given a gradient. The same lines run in the compiled loop and in NumPy."""
 
     is_descent: ClassVar[bool] = False  # with at most heavy-ball momentum, so single rows have a shortcut
+
+    @classmethod
+    def work(cls, matrices: list[tuple[int, int]]) -> float:
+        """About how many multiply-adds an update takes."""
+        return (2 if cls.is_descent else 5) * sum(map(math.prod, matrices))
 
     def gradient_point(self, w: Floats, spare: Floats) -> Floats:
         return w

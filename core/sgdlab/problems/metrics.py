@@ -22,6 +22,7 @@ class Metric:
     #: Below this it is rounding error. Values are raised to it, so that a logarithmic axis has no holes.
     floor: Callable[[Problem], float] = lambda _: 0.0
     needs: tuple[needs.Need, ...] = ()
+    passes: float = 1  # over the rows, for each point
     log: bool = True  # whether it falls towards 0, and so is drawn on a logarithmic axis
 
 
@@ -82,17 +83,20 @@ METRICS: dict[str, Metric] = {
         lambda problem, W: _relative_distance(W, problem.w_star),
         lambda _: EPS,
         (needs.convex,),
+        passes=0,
     ),
     "squared_distance": Metric(
         "Squared distance ‖w − w*‖²",
         lambda problem, W: ((W - problem.w_star) ** 2).sum(axis=1),
         lambda problem: EPS**2 * (float(problem.w_star @ problem.w_star) or 1.0),
         (needs.convex,),
+        passes=0,
     ),
     "gradient_norm": Metric(
         "Gradient norm ‖∇f(w)‖",
         lambda problem, W: np.hypot.reduce(problem.objective.gradients(W), axis=1),
         _gradient_floor,
+        passes=2.5,
     ),
     "objective": Metric("Objective f(w)", Problem.values, log=False),
     "true_distance": Metric(
@@ -100,6 +104,7 @@ METRICS: dict[str, Metric] = {
         lambda problem, W: _relative_distance(W, problem.data.w_true),
         lambda _: EPS,
         (needs.true_weights,),
+        passes=0,
     ),
     "training_loss": Metric(
         "Training loss", lambda problem, W: replace(problem.objective, lam=0.0).values(W), lambda _: EPS
@@ -118,11 +123,17 @@ METRICS: dict[str, Metric] = {
     ),
     "holdout_rmse": Metric("Held-out RMSE", _rmse, needs=(needs.numbers, needs.held_out_rows), log=False),
     "stationarity": Metric(
-        "Stationarity, by the proximal map", Problem.stationarity, _gradient_floor, (needs.differentiable,)
+        "Stationarity, by the proximal map", Problem.stationarity, _gradient_floor, (needs.differentiable,), passes=2.5
     ),
     "duality_gap": Metric(
-        "Duality gap", _duality_gaps, lambda problem: 16 * EPS * (problem.value_at_zero or 1.0), (needs.dual,)
+        "Duality gap",
+        _duality_gaps,
+        lambda problem: 16 * EPS * (problem.value_at_zero or 1.0),
+        (needs.dual,),
+        passes=30,
     ),
-    "nonzeros": Metric("Nonzero weights", lambda problem, W: 1.0 * ((W != 0) @ (1 * problem.constrained)), log=False),
-    "sharpness": Metric("Sharpness", Problem.sharpness, needs=(needs.differentiable,), log=False),
+    "nonzeros": Metric(
+        "Nonzero weights", lambda problem, W: 1.0 * ((W != 0) @ (1 * problem.constrained)), passes=0, log=False
+    ),
+    "sharpness": Metric("Sharpness", Problem.sharpness, needs=(needs.differentiable,), passes=200, log=False),
 }

@@ -17,7 +17,7 @@ from sgdlab.problems.objective import LinearObjective, Product
 from sgdlab.problems.optimum import EPS, SEPARABLE
 from sgdlab.problems.penalty import Penalty, soft
 
-_MOST_FACTORISED = 700  # weights; more are left to conjugate gradients
+MOST_FACTORISED = 700  # weights; more are left to conjugate gradients
 
 
 class Separable(NamedTuple):
@@ -43,7 +43,7 @@ class Separable(NamedTuple):
 def kinked_optimum(objective: LinearObjective, penalty: Penalty) -> tuple[Floats, Floats]:
     """The minimiser and its slopes, by the method of multipliers: each round solves for a smoothed, shifted loss."""
     w, slopes = np.zeros(objective.size), np.zeros(len(objective.y))
-    enough = 1e-14 if objective.size <= _MOST_FACTORISED else 1e-9
+    enough = 1e-14 if objective.size <= MOST_FACTORISED else 1e-9
     for round_number in range(100):
         curvature = min(3.0**round_number, 1e6)
         loss, y = objective.loss.rounded(objective.y, slopes, curvature)
@@ -125,7 +125,7 @@ def _newton_step(
     free, move = (g != 0) | ((h.low < w) & (w < h.high) & ((w != 0) | (h.l1 == 0))), np.zeros(len(w))
     times, solve = (
         _factorised(objective, w, extra)
-        if len(w) <= _MOST_FACTORISED
+        if len(w) <= MOST_FACTORISED
         else _iterative(objective, w, extra, scales, tolerance)
     )
     for _ in range(8):

@@ -252,7 +252,7 @@ class Problem(Displayed):
         return not self.data.sparse or (self.d <= 1000 and self.n * self.d <= 2**25)
 
     @property
-    def _direct(self) -> bool:
+    def direct(self) -> bool:
         return self.factorisable and not self.penalty.active and self.loss.width() == 1
 
     @lazy
@@ -264,9 +264,9 @@ class Problem(Displayed):
         """With the slopes that prove it, where the loss has a kink."""
         if not self.smooth:
             return kinked_optimum(self.objective, self.penalty)
-        if self._direct and self.quadratic:
+        if self.direct and self.quadratic:
             return least_squares_optimum(self.objective, self.factors), None
-        if self._direct and self.loss.self_concordant:
+        if self.direct and self.loss.self_concordant:
             return self_concordant_optimum(self.objective), None
         return smooth_optimum(self.objective, self.penalty, np.zeros(self.size)), None
 
@@ -314,7 +314,7 @@ class Problem(Displayed):
 
     def gaps(self, W: Floats) -> Floats:
         """F − F* at each row of W, never below `gap_floor`."""
-        if self.quadratic and self._direct:  # ½ eᵀHe has no cancellation and never touches the rows
+        if self.quadratic and self.direct:  # ½ eᵀHe has no cancellation and never touches the rows
             errors = W - self.w_star
             fitted = errors @ self.factors.directions.T * self.factors.singular
             gaps = 0.5 * ((fitted**2).sum(axis=1) / self.n + self.lam * (errors**2).sum(axis=1))
@@ -325,7 +325,7 @@ class Problem(Displayed):
     @lazy
     def gap_floor(self) -> float:
         """Gaps below this are rounding error, or the reference optimum's own."""
-        if self.quadratic and self._direct:
+        if self.quadratic and self.direct:
             return (64 * EPS) ** 2 * (self.value_at_zero or 1.0)
         doubt = self.gap_bound if self.convex and not self.smooth else None
         return max(8 * EPS * 2.0 ** math.frexp(self.value_at_zero)[1], doubt or 0.0)

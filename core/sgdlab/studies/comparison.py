@@ -6,13 +6,14 @@ from typing import NamedTuple
 
 from sgdlab import theory
 from sgdlab.display import Displayed
-from sgdlab.engine.plan import POINTS, Plan
+from sgdlab.engine.plan import Plan
 from sgdlab.engine.status import Status
 from sgdlab.errors import InputError, Slip
 from sgdlab.interrupts import interruptible
 from sgdlab.jobs.cache import NO_CACHE, Cache
+from sgdlab.jobs.costs import in_turn
 from sgdlab.jobs.source import Source
-from sgdlab.jobs.tasks import CORES, Steps, Task, problem_work, run_work
+from sgdlab.jobs.tasks import CORES, Steps, Task
 from sgdlab.problems.metrics import measure
 from sgdlab.problems.problem import Problem
 from sgdlab.problems.registry import MODELS
@@ -65,11 +66,6 @@ def compare(experiment: Experiment, table: Table | None = None, threads: int = C
     return task.result()
 
 
-def points_for(n: int, d: int, repeats: int) -> int:
-    """Fewer checkpoints where measuring one is slow, and where a summary over seeds is smooth anyway."""
-    return int(max(40, min(POINTS.default if repeats == 1 else 250, 2e9 / (n * (d + 50)))))
-
-
 def shown(view: ViewSettings, model: str = ProblemSettings.model) -> ViewSettings:
     """Theorems bound the mean gap and the mean squared distance, so with theory on those are what is drawn.
 
@@ -92,15 +88,14 @@ class ComparisonTask(Task):
         self.experiment, self._cache, self.view = experiment, cache, shown(experiment.view, experiment.problem.model)
         run = experiment.run
         self.source = source = Source(experiment.problem, run.seed, table, cache)
-        n, d = source.shape
-        self.points = points_for(n, d, run.repeats)
-        self._methods = list(dict.fromkeys(pin.method for pin in experiment.compared))
-        one_seed = run_work(n, d, run.epochs, self.points)
-        self._run_work = {
-            method: distinct_seeds(method, run, experiment.problem) * one_seed for method in self._methods
+        self.costs = costs = source.costs
+        self.points = costs.points(run.repeats)
+        metrics = list({"gap", self.view.left, self.view.right})
+        seeds = {pin.method: distinct_seeds(pin.method, run, experiment.problem) for pin in experiment.compared}
+        self._methods = {
+            method: costs.run(method, run.epochs, self.points, metrics).times(count) for method, count in seeds.items()
         }
-        work = problem_work(n, d) + sum(self._run_work.values())
-        super().__init__(work, source.nbytes + sum(map(self._run_bytes, self._methods)))
+        super().__init__(*in_turn([costs.data, costs.constants(), *self._methods.values()]))
         self._solvers: dict[Method, RepeatSolver | str] = {}
         self._wanted: Wanted = ()
         self._unmeasurable: dict[str, str] = {}
@@ -122,7 +117,7 @@ class ComparisonTask(Task):
         if not self._solvers:
             return 0.0
         left = sum(
-            self._run_work[method] * (1 - solver.progress(self._wanted))
+            self._methods[method].work * (1 - solver.progress(self._wanted))
             for method, solver in self._solvers.items()
             if isinstance(solver, RepeatSolver)
         )
@@ -221,12 +216,5 @@ class ComparisonTask(Task):
             except InputError as error:
                 return str(error)
 
-        return self._cache((*self.source.key, (method, self.experiment.run)), start, lambda _: self._run_bytes(method))
-
-    def _run_bytes(self, method: Method) -> int:
-        run, copies = self.experiment.run, 1 if method.average_from is None else 2
-        points = min(self.points, run.epochs + 1) if method.parts.full_batch else self.points
-        n, d = self.source.shape
-        return int(
-            distinct_seeds(method, run, self.experiment.problem) * 8 * (points * (copies * d + 12) + 500) + 8 * n
-        )
+        key = (*self.source.key, (method, self.experiment.run))
+        return self._cache(key, start, lambda _: self._methods[method].nbytes)

@@ -15,8 +15,9 @@ from sgdlab.data.source import make_dataset
 from sgdlab.data.streams import Stream, generator
 from sgdlab.errors import InputError
 from sgdlab.jobs.cache import NO_CACHE, Cache
+from sgdlab.jobs.costs import in_turn
 from sgdlab.jobs.source import Source
-from sgdlab.jobs.tasks import Steps, Task, problem_work
+from sgdlab.jobs.tasks import Steps, Task
 from sgdlab.problems.needs import MOST_IN_A_HESSIAN
 from sgdlab.problems.optimum import EPS
 from sgdlab.problems.problem import Problem
@@ -77,9 +78,9 @@ class DiagnosisTask(Task):
         self, settings: ProblemSettings, seed: int, table: Table | None = None, cache: Cache = NO_CACHE
     ) -> None:
         self._source = source = Source(settings, seed, table, cache)
-        n, d = source.shape
-        order = min(d, MOST_IN_A_HESSIAN)
-        super().__init__(3 * problem_work(n, order) + order**3 / 2, 2 * source.nbytes + 8 * order**2)
+        costs = source.costs
+        d, both_scalings = costs.like.d, in_turn([costs.data, costs.constants()]).times(2)
+        super().__init__(*in_turn([both_scalings, costs.spectrum(min(costs.like.size, MOST_IN_A_HESSIAN))]))
         key = (*source.key, "diagnosis")
         self._found: dict[str, Any] = cache(key, dict, lambda _: 8 * (d + MOST_CORRELATED**2 + 1000))
         self._stages: dict[str, Callable[[Problem], Any]] = {

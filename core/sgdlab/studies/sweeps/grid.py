@@ -4,21 +4,21 @@ import collections
 import itertools
 import math
 from collections.abc import Iterable, Mapping
-from typing import Any, NamedTuple
+from typing import Any
 
 from sgdlab.engine import lanes
 from sgdlab.engine.plan import Plan
 from sgdlab.errors import InputError
 from sgdlab.jobs.cache import NO_CACHE, Cache
+from sgdlab.jobs.costs import Cost, Costs, in_turn
 from sgdlab.jobs.source import OBJECTIVE, Source
-from sgdlab.jobs.tasks import problem_work, run_work
 from sgdlab.problems.problem import Problem
 from sgdlab.problems.registry import MODELS
 from sgdlab.schema.kinds import Choice, Number, Values
 from sgdlab.settings import Experiment, Method, ProblemSettings
 from sgdlab.settings.experiment import settings_for
 from sgdlab.settings.sweep import CHOICES, SCORES, SWEEPABLE, SweptValues
-from sgdlab.studies.comparison import points_for, shown
+from sgdlab.studies.comparison import shown
 from sgdlab.studies.repeats import distinct_seeds
 from sgdlab.wording import brief
 lazy from sgdlab.data.table import Table
@@ -29,11 +29,6 @@ _CURVE_POINTS = 160
 _LANE_SHARE = 0.4  # of the time of a single run
 _FEWEST_LANES = 5  # a pack takes as long as four single runs, however empty it is
 _PROBLEM = ProblemSettings.declared()
-
-
-class Size(NamedTuple):
-    n: int
-    d: int
 
 
 def why_not(name: str, values: Values, beside: Mapping[str, Iterable[Any]] = {}) -> str | None:
@@ -122,45 +117,50 @@ class Grid:
         method, dropped = Method.settle(own) if self.choices else (Method(**own), {})
         for name in dropped.keys() & values.keys():
             raise InputError(dropped[name])
-        return Plan(problem, method, run, self.points(problem))
+        return Plan(problem, method, run, self.points(Costs.of(problem)))
 
     def base_problem(self, cache: Cache = NO_CACHE) -> Problem:
         if isinstance(self.source, Problem):
             return self.source
         return Source(self.experiment.problem, self.experiment.run.seed, self.source, cache).problem
 
-    def points(self, size: Any) -> int:
+    def points(self, costs: Costs) -> int:
         """A final score needs only the ends of a run. A cost is read off the same checkpoints as in the Playground."""
         if self.score != "cost" and not self.curves:
             return 2
-        points = points_for(size.n, size.d, self.experiment.run.repeats)
+        points = costs.points(self.experiment.run.repeats)
         return points if self.score == "cost" else min(points, _CURVE_POINTS)
 
     def largest_problem(self) -> ProblemSettings:
         return self.experiment.problem.replace(**{name: max(self.over[name]) for name in "nd" if name in self.over})
 
-    def cost(self, base: Size) -> tuple[float, int, int]:
-        """The work, bytes kept and passing bytes of the sweep, where the problem that is not swept has this size."""
+    def cost(self, base: Costs) -> Cost:
+        """Of the whole sweep, given those of the problem that is not swept. Other settings count at their dearest."""
         sizes = {name: values for name, values in self.over.items() if name in ("n", "d", "epochs")}
-        fixed: dict[str, Any] = base._asdict() | {"epochs": self.experiment.run.epochs}
-        kinds = collections.Counter(
-            tuple((fixed | dict(zip(sizes, values, strict=True))).values())
-            for values in itertools.product(*sizes.values())
-        )
-        cells = math.prod(self.shape) / kinds.total()
-        problems = math.prod(len(self.over[name]) for name in self.of_problem) / kinds.total()
-        averaged = "average_from" in self.over or self.experiment.method.average_from is not None
-        work = kept = passing = 0.0
-        for (n, d, epochs), count in kinds.items():
-            points, width = self.points(Size(n, d)), lanes.WIDTH if self.in_lanes and d <= lanes.MOST_FEATURES else 1
+        kinds = [dict(zip(sizes, values, strict=True)) for values in itertools.product(*sizes.values())]
+        cells = math.prod(self.shape) / len(kinds)
+        problems = math.prod(len(self.over[name]) for name in self.of_problem) / len(kinds)
+        dearest = {name: (min if name == "lam" else max)(self.over[name]) for name in self.over.keys() & {"lam", "l1"}}
+        least = {name: min(self.over[name]) for name in self.over.keys() & {"batch", "average_from"}}
+        methods = [Method.settle(method.changed() | least)[0] for method, _ in self.variants()]
+        parts = []
+        for kind in kinds:
+            epochs = kind.pop("epochs", self.experiment.run.epochs)
+            costs = (Costs.of_simulated(self.experiment.problem.replace(**kind)) if kind else base).under(**dearest)
+            points, setting_up = self.points(costs), in_turn([costs.data, costs.constants()])
+            runs = in_turn(costs.run(method, epochs, points, [self.metric]) for method in methods)
+            cell = runs.times(self.seeds / len(methods))
+            width = lanes.WIDTH if self.in_lanes and costs.like.size <= lanes.MOST_FEATURES else 1
             share = _LANE_SHARE if width > 1 and points == 2 and lanes.suits(self.experiment.method) else 1.0
-            each = share * self.seeds * run_work(n, d, epochs, points)
-            work += count * (problems * problem_work(n, d) + cells * each)
-            runs = self.seeds * 8 * (points * ((1 + averaged) * d + 12) + 500) + 8 * n
-            data = 8 * (n + 1000 + min(n, d)) * (d + 5) if self.of_problem else 0
-            kept += count * cells * (16 * self.seeds + 264 + (runs + data if self.curves else 0))
-            passing = max(passing, width * runs + data)
-        return work, int(kept), int(2 * passing)
+            held = cell.nbytes + setting_up.nbytes * bool(self.of_problem)
+            parts.append(
+                Cost(
+                    problems * setting_up.work + cells * share * cell.work,
+                    int(cells * (16 * self.seeds + 264 + held * self.curves)),
+                    setting_up.peak + width * cell.nbytes + cell.scratch,
+                )
+            )
+        return in_turn(parts)
 
 
 def _halving_ranks(count: int) -> dict[int, int]:

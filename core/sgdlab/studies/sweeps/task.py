@@ -17,13 +17,14 @@ from sgdlab.engine.status import Status
 from sgdlab.errors import InputError
 from sgdlab.interrupts import interruptible
 from sgdlab.jobs.cache import NO_CACHE, Cache
+from sgdlab.jobs.costs import Costs
 from sgdlab.jobs.source import OBJECTIVE, Source
 from sgdlab.jobs.tasks import CORES, Steps, Task, side_by_side
 from sgdlab.lazy import lazy
 from sgdlab.problems.metrics import measure
 from sgdlab.problems.problem import Problem
 from sgdlab.studies.repeats import Repeats, distinct_seeds, spread
-from sgdlab.studies.sweeps.grid import Grid, Index, Size
+from sgdlab.studies.sweeps.grid import Grid, Index
 from sgdlab.studies.sweeps.result import REFUSED, STATUSES, CellScores, Sweep
 
 _PACKS_AT_ONCE = 4 * CORES  # planned ahead, and shared out among threads
@@ -36,9 +37,9 @@ class SweepTask(Task):
     def __init__(self, grid: Grid, cache: Cache = NO_CACHE, places: Sequence[Index] | None = None) -> None:
         self.grid, self._cache, self._places = grid, cache, places
         settings = grid.experiment.problem
-        sized = settings if settings.dataset == "simulated" and not isinstance(grid.source, Problem) else self._unswept
-        self.size = Size(sized.n, sized.d)
-        super().__init__(*grid.cost(self.size))
+        simulated = settings.dataset == "simulated" and not isinstance(grid.source, Problem)
+        self.costs = Costs.of_simulated(settings) if simulated else Costs.of(self._unswept)
+        super().__init__(*grid.cost(self.costs))
         self._total = math.prod(grid.shape) if places is None else len(places)
         self.first_look = lanes.WIDTH / self._total if self._total > 3 * lanes.WIDTH else 1.0
         self._sweep, self._recorded, self._recording = Sweep(grid), 0, threading.Lock()

@@ -11,12 +11,12 @@ from sgdlab.engine.plan import Plan
 from sgdlab.errors import InputError
 from sgdlab.interrupts import interruptible
 from sgdlab.jobs.cache import NO_CACHE, Cache
+from sgdlab.jobs.costs import Cost, Costs, in_turn
 from sgdlab.jobs.tasks import Steps, Task
 from sgdlab.problems.metrics import floor, measure
 from sgdlab.problems.problem import Problem
 from sgdlab.settings import Experiment, Method, Pin, RunSettings
 from sgdlab.settings.tuning import TuningSettings
-from sgdlab.studies.comparison import points_for
 from sgdlab.studies.repeats import RepeatSolver
 from sgdlab.studies.sweeps import Grid, Sweep, SweepTask
 from sgdlab.studies.sweeps.guides import first_step
@@ -47,17 +47,17 @@ class TuningTask(Task):
         self._sweeps: dict[tuple[Any, ...], SweepTask] = {}  # so that a search that starts again repeats no run
         self._found: dict[Method, Tuned] = {}
         self._source, self._cache = source, cache
-        runs = USUAL_TRIES * settings.tuning_seeds + experiment.run.repeats
         likes = [self._sweep_like(method) for method in self._methods]
-        work, scratch = sum(like.work for like in likes) * runs / USUAL_TRIES, max(like.scratch for like in likes)
-        n, d = likes[0].size
-        reports = 8 * len(likes) * experiment.run.repeats * points_for(n, d, experiment.run.repeats) * (2 * d + 12)
-        super().__init__(work, reports + sum(like.nbytes for like in likes), settings.tuning_seeds * scratch)
+        costs, run = likes[0].costs, experiment.run
+        points = costs.points(run.repeats)
+        reports = [costs.run(method, run.epochs, points, [self.score]).times(run.repeats) for method in self._methods]
+        searches = [Cost(like.work, like.nbytes, like.scratch) for like in likes]
+        super().__init__(*in_turn([costs.data, *searches, *reports]))
 
     def _sweep_like(self, method: Method) -> SweepTask:
-        """A sweep of one seed that is as wide as a whole search, for its estimates."""
+        """A sweep that is as wide as a whole search, for its estimates."""
         model = method if _has_step(method) else Method()
-        experiment = Experiment(self.experiment.problem, model, self.experiment.run.replace(repeats=1))
+        experiment = Experiment(self.experiment.problem, model, self._tuning_run)
         return SweepTask(Grid(experiment, {"step": [1.0] * USUAL_TRIES}, self.score, self._source), self._cache)
 
     @property
@@ -93,7 +93,7 @@ class TuningTask(Task):
         run = self.experiment.run
         Plan(problem, method, run, 2)  # refuses what no step can mend
         tuned = (yield from self._search(problem, method)) if _has_step(method) else Tuned(method)
-        solver = RepeatSolver(Plan(problem, tuned.method, run, points_for(problem.n, problem.d, run.repeats)))
+        solver = RepeatSolver(Plan(problem, tuned.method, run, Costs.of(problem).points(run.repeats)))
         yield from solver.steps([(self.score, False)])
         return dataclasses.replace(tuned, report=solver.result())
 

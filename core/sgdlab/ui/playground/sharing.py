@@ -1,6 +1,7 @@
 """The Share menu: links, downloads, the experiment file and the Python. Nothing is built while it is closed."""
 
 import dataclasses
+import functools
 from collections.abc import Callable
 
 import streamlit as st
@@ -60,8 +61,12 @@ def _link(caption: str, experiment: Experiment) -> None:
 def _downloads(experiment: Experiment, finished: Callable[[], Comparison] | None) -> None:
     with st.container(horizontal=True):
         for label, (name, write) in _RESULTS.items():
-            _download(label, name, (lambda write=write: write(finished())) if finished else None)
+            _download(label, name, functools.partial(_write, write, finished) if finished else None)
         _download("Save the experiment", "sgdlab-experiment.json", lambda: files.to_json(experiment))
+
+
+def _write(write: Callable[[Comparison], str], finished: Callable[[], Comparison]) -> str:
+    return write(finished())
 
 
 def _download(label: str, name: str, write: Callable[[], str] | None) -> None:
