@@ -8,6 +8,7 @@ from concurrent.futures import ProcessPoolExecutor
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
+from scipy import sparse
 from sklearn.linear_model import LogisticRegression
 from students import my_line_search, my_momentum, my_newton, my_polyak, my_sag, my_schedule_free, my_sgd, my_svrg
 
@@ -122,6 +123,21 @@ def test_answers_about_rows_are_weighted_means(sampling):
     assert_allclose(answers[1], X.T @ (share * -y * p) + share.sum() * 0.05 * w)
     assert_allclose(answers[2], X.T * (share * p * (1 - p)) @ X + share.sum() * 0.05 * np.eye(4))
     assert not answers[3]
+
+
+@pytest.mark.parametrize(
+    ("data", "settings"),
+    [
+        (sgdlab.builtin("moons", model="network"), {"model": "network", "hidden": (4,)}),
+        (simulate("softmax", n=30, d=4), {}),
+        (sgdlab.Dataset(sparse.csr_array(PROBLEM.X * (PROBLEM.X > 0)), PROBLEM.y), {}),
+    ],
+    ids=["network", "softmax", "sparse"],
+)
+def test_it_runs_unchanged_on_other_kinds_of_problem(data, settings):
+    problem = Problem(data, **settings)
+    assert sgdlab.check(my_momentum(batch=3), Method(step=0.01, momentum=0.9, batch=3), problem, seed=2).ok
+    assert sgdlab.check_gradient(lambda w, rows: problem.row_gradient(w, rows).mean(axis=0), problem).ok
 
 
 def test_a_first_yield_of_the_start_is_not_a_step():

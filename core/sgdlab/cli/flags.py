@@ -15,6 +15,20 @@ from sgdlab.wording import brief
 lazy from sgdlab.data.table import Table
 
 _NO_FLAG = ("file", "digest", "controls")  # --data sets the first two, and the last is for pages
+#: What only `sgdlab run` draws.
+OF_CURVES = (
+    "left",
+    "right",
+    "x_axis",
+    "log_x",
+    "theory",
+    "theory_for",
+    "show_steps",
+    "slopes",
+    "raw",
+    "picture",
+    "beside",
+)
 
 
 def add_experiment(parser: argparse.ArgumentParser, without: Collection[str] = ()) -> None:

@@ -7,6 +7,7 @@ from typing import Any
 from sgdlab.cli import figures, flags, output
 from sgdlab.errors import InputError
 from sgdlab.settings.files import to_json
+lazy from sgdlab.present.charts.results import charts_of
 lazy from sgdlab.studies.comparison import Comparison
 
 _CONSTANTS = ("n", "d", "lam", "L", "L_max", "mu", "kappa")
@@ -41,19 +42,22 @@ def execute(args: argparse.Namespace) -> None:
     comparison = task.result()
     if refusal := comparison.outcomes[0].refusal:
         raise InputError(refusal)
+    picture = None if args.picture in (None, "none") else charts_of(comparison, picture=experiment.view.picture)
     if args.out:
         from sgdlab.present.exports import curves_table, to_csv, to_html
 
         writers = {
             ".csv": lambda: to_csv(curves_table(comparison)),
-            ".html": lambda: to_html(comparison),
+            ".html": lambda: to_html(comparison, picture),
             ".json": lambda: to_json(experiment),
         }
-        output.write_outputs(args, writers | figures.writers(comparison, look))
+        output.write_outputs(args, writers | figures.writers(picture or comparison, look))
     if args.json:
-        output.print_json(_document(comparison))
+        output.print_json(_document(comparison) | ({"picture": picture.caption} if picture else {}))
     else:
-        output.say([*_summary(comparison), *(f"Wrote {name}." for name in args.out)])
+        output.say(
+            [*_summary(comparison), *([picture.caption] if picture else []), *(f"Wrote {name}." for name in args.out)]
+        )
 
 
 def _summary(comparison: Comparison) -> list[str]:

@@ -22,7 +22,6 @@ _OWN = {
 }
 _COUNT = Number(None, "", "", low=2, high=10_000, integer=True)
 _SPACING = Choice("auto", "", "", options={"linear": "", "log": ""})
-_OF_CURVES = ("left", "right", "x_axis", "log_x", "theory", "show_steps", "slopes", "raw")
 
 
 def add_parser(subparsers: Any) -> argparse.ArgumentParser:
@@ -35,7 +34,7 @@ def add_parser(subparsers: Any) -> argparse.ArgumentParser:
         f"FROM:TO[:COUNT[:linear|log]] (step=1e-3:1:10). Give it once or twice. One of: {', '.join(SWEEPABLE)}.",
     )  # fmt: skip
     flags.add_settings(parser, "sweep", _OWN)
-    flags.add_experiment(parser, without=_OF_CURVES)
+    flags.add_experiment(parser, without=flags.OF_CURVES)
     output.add_outputs(parser, "Write a row for each value and seed (.csv), or the chart (.pdf, .svg, .png).")
     figures.add_flags(parser)
     return parser

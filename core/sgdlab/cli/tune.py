@@ -23,7 +23,7 @@ def add_parser(subparsers: Any) -> argparse.ArgumentParser:
         help="Another method to tune, as in 'algorithm=adam&batch=8'. May be repeated.",
     )  # fmt: skip
     flags.add_settings(parser, "tuning", {**TuningSettings.declared(), **THREADS})
-    flags.add_experiment(parser, without=("left", "right", "x_axis", "log_x", "theory", "show_steps", "slopes", "raw"))
+    flags.add_experiment(parser, without=flags.OF_CURVES)
     output.add_outputs(parser, "Write the scores (.csv), their chart (.pdf, .svg, .png) or the experiment (.json).")
     figures.add_flags(parser)
     return parser

@@ -167,7 +167,7 @@ def slope(claim: Claim, comparison: Comparison) -> Verdict:
 
 def bound(claim: Claim, comparison: Comparison) -> Verdict:
     """The first method's mean stays under its theorem; with a factor, it also ends within that factor of it."""
-    runs = runs_of(comparison, comparison.outcomes[0].label)
+    runs = runs_of(comparison, comparison.theory_subject.label)
     theorems = [theorem for theorem in comparison.bounds if theorem.metric == claim.metric]
     if not (theorem := next((one for one in theorems if one.reason is None), None)):
         raise InputError(f"The theorem {theorems[0].reason}." if theorems else "No theorem covers this method here.")

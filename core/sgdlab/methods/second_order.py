@@ -22,7 +22,7 @@ def newton(f: Any, w: Floats, step: float, damped: bool) -> Points:
         units = 1 / np.sqrt(np.where(hessian.diagonal() > 0, hessian.diagonal(), 1.0))  # so that no column is lost
         direction = -units * np.linalg.lstsq(hessian * units * units[:, None], units * g)[0]
         gamma, slope = step, g @ direction
-        last = -slope <= 1e-15 * abs(value)
+        last = abs(slope) <= 1e-15 * abs(value)
         while damped and not last and gamma > 1e-18 and not f.value(w + gamma * direction) <= value + gamma * slope / 4:
             gamma /= 2
         w = w + f.step(gamma) * direction

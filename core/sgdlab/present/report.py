@@ -170,8 +170,8 @@ def _remarks(comparison: Comparison, repeats: Repeats, spell: Spelling) -> Itera
 
 
 def theorems(comparison: Comparison) -> list[str]:
-    """Where each theorem about the current method ends, or the condition that it fails."""
-    current, exact = comparison.outcomes[0], comparison.expectation
+    """Where each theorem ends, or the condition that it fails."""
+    current, exact = comparison.theory_subject, comparison.expectation
     if not comparison.view.theory or current.repeats is None:
         return []
     sentences = []

@@ -8,7 +8,7 @@ from sgdlab.schema.group import Group
 from sgdlab.schema.kinds import Number, Setting, Text, Values
 from sgdlab.settings.method import Method
 from sgdlab.settings.problem import ProblemSettings
-from sgdlab.settings.run import RunSettings, ViewSettings
+from sgdlab.settings.run import MOST_PINS, RunSettings, ViewSettings
 from sgdlab.wording import brief, suggest
 
 GROUPS: dict[str, type[Group]] = {
@@ -19,7 +19,6 @@ GROUPS: dict[str, type[Group]] = {
 }
 #: Every setting of an experiment, by name.
 SETTINGS = {name: kind for group in GROUPS.values() for name, kind in group.declared().items()}
-MOST_PINS = 8
 PIN_NAME = Text("", "Name", "The name of a pinned method on charts and in the table.", longest=80)
 PIN_COLOUR = Number(
     None, "Colour", "A pinned method's number in the palette.", low=1, high=MOST_PINS, integer=True, none="by place"
@@ -122,6 +121,11 @@ class Experiment:
     def colours(self) -> list[int]:
         """Each compared method's number in the palette. A pin keeps its own for as long as it exists."""
         return [pin.colour or place for place, pin in enumerate(self.compared)]
+
+    @property
+    def theory_place(self) -> int:
+        """The place among `compared` of the method that theory is about. A pin that has gone gives way to the first."""
+        return self.colours.index(self.view.theory_for) if self.view.theory_for in self.colours else 0
 
     @property
     def pins_by_colour(self) -> dict[int, Pin]:

@@ -9,6 +9,16 @@ from sgdlab.schema.kinds import Choice, Flag, Names, Number, Values, log_ticks
 METRICS: dict[str, str] = {name: metric.label for name, metric in metrics.METRICS.items()}
 AXES = {"epochs": "Epochs of gradient cost", "iteration": "Iterations", "time": "Time (seconds)"}
 SUMMARIES = {"median": "Median and 10–90% band", "mean": "Mean"}
+PICTURE_LABELS = {
+    "none": "None",
+    "boundary": "Decision boundary",
+    "weights": "Each weight",
+    "path": "Regularisation path",
+    "eigenvectors": "Error by eigenvector",
+    "confusion": "Confusion matrix",
+    "sharpness": "Sharpness",
+}
+MOST_PINS = 8
 TOLERANCES = log_ticks(1e-12, 1, (1,))
 
 
@@ -47,7 +57,11 @@ class ViewSettings(Group):
         Choice("epochs", "Horizontal axis", "Epochs compare methods at equal cost; iterations do not.", options=AXES)
     )
     log_x: bool = setting(Flag(False, "Log x", "On log-log axes a rate 1/tᵖ is a line of slope −p."))
-    theory: bool = setting(Flag(False, "Theory", "Draw what the theorems promise for the current method."))
+    theory: bool = setting(Flag(False, "Theory", "Draw what the theorems promise for one method."))
+    theory_for: int = setting(
+        Number(0, "Theory for", "The pin whose theorems are drawn, by its colour's number; 0 for the current method.",
+               lambda values: None if values["theory"] else "theory is off", low=0, high=MOST_PINS, integer=True)
+    )  # fmt: skip
     show_steps: bool = setting(Flag(False, "Step sizes", "Add a chart of the step size γ."))
     summary: str = setting(Choice("median", "Over seeds, draw", "How repeated runs are summed up.", options=SUMMARIES))
     slopes: bool = setting(Flag(False, "Tail slopes", "Fit a line to the end of each curve.", _log_x_only))
@@ -55,6 +69,11 @@ class ViewSettings(Group):
     accuracy: float = setting(
         Number(0.01, "Target gap", "The table gives the cost after which the gap stays at or below this.",
                low=0, high=1e30, above=True, ticks=log_ticks(1e-14, 100, (1,)))
+    )  # fmt: skip
+    picture: str = setting(Choice("none", "Picture", "A further picture, under the table.", options=PICTURE_LABELS))
+    beside: int | None = setting(
+        Number(None, "Pin beside it", "The pin shown beside the current method, by its colour's number.",
+               low=1, high=MOST_PINS, integer=True, none="the first")
     )  # fmt: skip
     controls: tuple[str, ...] = setting(
         Names((), "Controls to show", "For a class: the Playground shows only these controls. Default: all.", most=100)

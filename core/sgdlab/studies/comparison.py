@@ -49,8 +49,12 @@ class Comparison(Displayed):
     outcomes: list[Outcome]  # the current method, then the pins
     view: ViewSettings  # the experiment's, adjusted to show what the theorems bound
     unmeasurable: dict[str, str]  # metrics in view that this problem lacks, and why
-    bounds: list[theory.Bound]  # for the current method
+    bounds: list[theory.Bound]  # for `theory_subject`
     expectation: theory.Expectation | str | None  # the exact curve, or why there is none
+
+    @property
+    def theory_subject(self) -> Outcome:
+        return self.outcomes[self.experiment.theory_place]
 
     @property
     def plan(self) -> Plan | None:
@@ -103,7 +107,8 @@ class ComparisonTask(Task):
         self._exact: theory.Expectation | str | None = None
         self._exact_work = 0.0
         self._set_up_key = (*source.key, "set up")
-        self._exact_key = (*source.key, ("exact", experiment.method, run.epochs, self.points))
+        self._subject = experiment.compared[experiment.theory_place].method  # of the theory
+        self._exact_key = (*source.key, ("exact", self._subject, run.epochs, self.points))
 
     @property
     def problem(self) -> Problem:
@@ -161,10 +166,10 @@ class ComparisonTask(Task):
         kinds = (False, True) if view.raw or view.theory else (False,)
         self._wanted = [(metric, raw) for metric in metrics if metric not in self._unmeasurable for raw in kinds]
         solvers = {method: self._solver_for(method) for method in self._methods}
-        first = solvers[self.experiment.method]
-        if view.theory and "gap" not in self._unmeasurable and isinstance(first, RepeatSolver):
-            self._bounds = theory.bounds(self.problem, self.experiment.method, run.epochs)
-            self._plan_expectation(first.plan)
+        subject = solvers[self._subject]
+        if view.theory and "gap" not in self._unmeasurable and isinstance(subject, RepeatSolver):
+            self._bounds = theory.bounds(self.problem, self._subject, run.epochs)
+            self._plan_expectation(subject.plan)
         self._solvers = solvers
         self._cache(self._set_up_key, lambda: True, lambda _: 0)
 
@@ -186,9 +191,7 @@ class ComparisonTask(Task):
 
     def _find_expectation(self) -> Steps:
         """Only the curve is cached. The matrix behind it goes with this generator."""
-        stages = theory.expected_in_stages(
-            self.problem, self.experiment.method, self.experiment.run.epochs, self.points
-        )
+        stages = theory.expected_in_stages(self.problem, self._subject, self.experiment.run.epochs, self.points)
         while True:
             with interruptible():
                 found = next(stages)

@@ -63,11 +63,11 @@ def pack(value: Any, finish: Callable[[dict[str, str]], Any] = dict) -> Any:
             return value.tolist()
         with np.errstate(over="raise", under="raise"):
             try:
-                numbers = value.astype("<f4")
+                numbers = value if value.dtype == np.uint8 else value.astype("<f4")
             except FloatingPointError:
                 numbers = value.astype("<f8")
         shape = {"shape": ",".join(map(str, value.shape))} if value.ndim > 1 else {}
-        return finish({"dtype": f"f{numbers.itemsize}", "bdata": base64.b64encode(numbers.tobytes()).decode(), **shape})
+        return finish({"dtype": numbers.dtype.str[1:], "bdata": base64.b64encode(numbers.tobytes()).decode(), **shape})
     if isinstance(value, float | np.floating):
         return float(value) if math.isfinite(value) else None  # JSON has no NaN
     return value.item() if isinstance(value, np.generic) else value

@@ -25,11 +25,13 @@ def scrub(
     captions: Sequence[str] = (),
     on_click: Handler | None = None,
     held: str = "xy",
+    plays: bool = False,
 ) -> None:
     """A frame is the row of figures for one tick. All go to the browser, which redraws without the server.
 
     `on_release` is a callback, and gets the place of the tick; `on_click` is as for `chart.show`.
     With no frames, or at an empty one, the last figures stay, dimmed. `held` names the axes that stay put.
+    With `plays` it has a Play button.
     """
 
     def released(place: Any) -> None:
@@ -39,7 +41,7 @@ def scrub(
     data = _shared(hold_axes(frames, held)) | {
         "ticks": list(ticks), "captions": list(captions), "label": label,
         "selected": selected, "stamp": stamp, "height": height, "reports": on_release is not None,
-        "clickable": on_click is not None,
+        "clickable": on_click is not None, "plays": plays,
     }  # fmt: skip
     events = ({"release": released} if on_release else {}) | ({"click": on_click} if on_click else {})
     mount("scrubber", key, data, events)

@@ -113,7 +113,10 @@ def call_in_queue[T](state: State, doing: str, function: Callable[[], T], nbytes
 
     A file's size says little about what it unpacks to, so in the queue this has all the memory of one request.
     """
-    task = Call(function, FILE_WORK * nbytes, CACHE.budget // 2)
+    return finish_in_queue(state, doing, Call(function, FILE_WORK * nbytes, CACHE.budget // 2))
+
+
+def finish_in_queue[T](state: State, doing: str, task: Call[T]) -> T:
     if not (is_light(task) and advance_briefly(task)):
         status, began = st.bottom.empty(), time.monotonic()
 

@@ -8,6 +8,7 @@ import numpy as np
 
 from sgdlab.arrays import Floats
 from sgdlab.present.charts import style
+from sgdlab.present.charts.stability import stability_trace
 from sgdlab.present.charts.style import NEUTRAL, Figure
 from sgdlab.present.charts.ticks import exponents, powers_of_ten
 from sgdlab.problems import metrics
@@ -31,19 +32,24 @@ class Series(NamedTuple):
     unfinished: bool = False
 
 
-def comparison_figures(comparison: Comparison) -> list[Figure]:
-    """The left and right charts, and the step sizes if they are asked for."""
-    view, figures = comparison.view, []
-    series = [
+def series_of(comparison: Comparison) -> list[Series]:
+    """The methods that can run."""
+    return [
         Series(outcome.label, style.colour(number), outcome.repeats, outcome.unfinished)
         for number, outcome in zip(comparison.experiment.colours, comparison.outcomes, strict=True)
         if outcome.repeats is not None
     ]
+
+
+def comparison_figures(comparison: Comparison) -> list[Figure]:
+    """The left and right charts, and the step sizes if they are asked for."""
+    view, series, figures = comparison.view, series_of(comparison), []
     for metric in (view.left, view.right, *(["step"] if view.show_steps else [])):
         if reason := comparison.unmeasurable.get(metric, "" if series else comparison.outcomes[0].refusal):
             figures.append(style.message(reason))
         else:
-            overlay = theory_traces(series[0], metric, view, comparison.bounds, comparison.expectation)
+            subject = next((one for one in series if one.label == comparison.theory_subject.label), series[0])
+            overlay = theory_traces(subject, metric, view, comparison.bounds, comparison.expectation)
             figures.append(curves_figure(series, metric, view, overlay))
     return figures
 
@@ -55,6 +61,8 @@ def curves_figure(series: Sequence[Series], metric: str, view: ViewSettings, ove
     for rank, one in enumerate(series):
         behind += _band(one, metric, view) + (_raw(one, metric, view) if view.raw else [])
         front.append(_centre(one, metric, view) | {"legendrank": rank})
+        if metric == "sharpness":
+            behind += _stability(one, view)
     slopes, slope_notes = _slopes(series, metric, view)
     shapes, notes = _markers(series, view)
     notes += slope_notes
@@ -142,6 +150,13 @@ def _raw(series: Series, metric: str, view: ViewSettings) -> list[Trace]:
     y = repeats.band(metric, view.summary, raw=True).centre
     trace = style.line(_x(repeats, view), y, "Before averaging", series.colour, width=1.2)
     return [trace | {"opacity": 0.45, "legendgroup": style.as_text(series.label), "legendrank": 101}]
+
+
+def _stability(series: Series, view: ViewSettings) -> list[Trace]:
+    """It is left out where a step has decayed so far that the line would flatten the curve."""
+    repeats, steps = series.repeats, series.repeats.longest.step
+    least = 0.1 / (np.median(repeats.longest.sharpness) or 1.0)
+    return stability_trace(repeats.plan, _x(repeats, view), steps * (steps >= least), series.label, series.colour)
 
 
 def _slopes(series: Sequence[Series], metric: str, view: ViewSettings) -> tuple[list[Trace], list[dict[str, Any]]]:

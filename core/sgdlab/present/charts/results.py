@@ -1,7 +1,7 @@
 """The charts of whatever a Python user has computed. They are described once, for Plotly and for files alike."""
 
 import dataclasses
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 from sgdlab import theory
@@ -10,11 +10,12 @@ from sgdlab.errors import InputError
 from sgdlab.landscape import Projection, Race
 from sgdlab.present import stamps
 from sgdlab.present.charts import style
-from sgdlab.present.charts.curves import Series, comparison_figures, curves_figure, theory_traces
+from sgdlab.present.charts.curves import Series, comparison_figures, curves_figure, series_of, theory_traces
 from sgdlab.present.charts.landscape import Scene, projection_scene, race_scene
 from sgdlab.present.charts.style import Figure
 from sgdlab.present.charts.sweep import sweep_figure
 from sgdlab.present.charts.tuning import tuning_figure
+from sgdlab.problems.problem import Problem
 from sgdlab.schema.kinds import Choice, Number
 from sgdlab.settings import ViewSettings
 from sgdlab.settings.landscape import LandscapeSettings
@@ -23,20 +24,32 @@ from sgdlab.studies.repeats import Repeats
 from sgdlab.studies.sweeps import Sweep
 from sgdlab.studies.sweeps.guides import guides
 from sgdlab.studies.tuning import Tuning
+lazy from sgdlab.present import pictures
 
-type Result = Run | Repeats | Comparison | Sweep | Tuning | Race | Projection
+type Result = Run | Repeats | Comparison | Sweep | Tuning | Race | Projection | Problem | Charts
 _CHART = Choice("map", "Chart", "Which of the page's charts.", options=dict.fromkeys(("map", "curve", "step")))
 
 
 class Charts(NamedTuple):
     figures: Sequence[Figure]
     stamp: str
+    caption: str = ""  # what a picture shows; the stamp starts with it
+    rows: int = 1  # that the figures fill, one after another
+    film: Mapping[str, Sequence[Figure]] | None = None  # the figures at each epoch, where they change
 
 
 def charts_of(*results: Result, metric: str = "gap", labels: Sequence[str] | None = None, **view: Any) -> Charts:
     match results:
+        case [Charts() as charts]:
+            return charts
         case [Race() | Projection() as result]:
             return Charts([_landscape_chart(result, **view)], stamps.of_landscape(result))
+        case [Comparison() as comparison] if view.get("picture", "none") != "none":
+            settings = comparison.view.replace(**view)
+            series = pictures.chosen(settings.picture, series_of(comparison), settings.beside)
+            return _pictured(comparison.problem, series, settings, comparison.experiment.stamp)
+        case [Problem() as problem] if view.get("picture", "none") != "none":
+            return _pictured(problem, [], ViewSettings.of(view), f"SGD Lab | {problem}")
         case [Comparison() as comparison]:
             return Charts(comparison_figures(comparison), comparison.experiment.stamp)
         case [Sweep() | Tuning()] if view or labels:
@@ -55,9 +68,22 @@ def charts_of(*results: Result, metric: str = "gap", labels: Sequence[str] | Non
         raise InputError(f"There are {len(names)} labels for {len(results)} results: give one for each.")
     series = [Series(names[place], style.colour(place), one) for place, one in enumerate(lined_up)]
     settings, stamp = ViewSettings.of(view), stamps.of_runs(lined_up)
+    if settings.picture != "none":
+        return _pictured(lined_up[0].problem, series, settings, stamp)
     if settings.theory:
         return _with_theory(series, "squared_distance" if metric == "distance" else metric, shown(settings), stamp)
     return Charts([curves_figure(series, metric, settings)], stamp)
+
+
+def _pictured(problem: Problem, series: Sequence[Series], view: ViewSettings, stamp: str) -> Charts:
+    return charts_of_drawing(pictures.draw(view.picture, problem, series, view), stamp)
+
+
+def charts_of_drawing(drawing: pictures.Drawing, stamp: str) -> Charts:
+    rows, caption, ticks = drawing
+    if ticks:
+        return Charts(rows[-1], f"{caption} | {stamp}", caption, film=dict(zip(ticks, rows, strict=True)))
+    return Charts([figure for row in rows for figure in row], f"{caption} | {stamp}", caption, len(rows))
 
 
 def _with_theory(series: Sequence[Series], metric: str, view: ViewSettings, stamp: str) -> Charts:

@@ -38,7 +38,7 @@ def curves_table(comparison: Comparison) -> pd.DataFrame:
         for run in outcome.repeats.runs if outcome.repeats else ():
             columns = {name: getattr(run, name) for name in (*_CHECKPOINT, *metrics)}
             columns |= {f"raw_{name}": run.metric(name, raw=True) for name in metrics if view.raw or view.theory}
-            columns |= _theory(comparison, run) if place == 0 else {}
+            columns |= _theory(comparison, run) if place == comparison.experiment.theory_place else {}
             frames.append(pd.DataFrame({"method": outcome.label, "pin": place, "seed": run.seed, **columns}))
     if not frames:
         return pd.DataFrame(columns=["method", "pin", "seed", *_CHECKPOINT, *metrics])

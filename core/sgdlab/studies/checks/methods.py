@@ -15,7 +15,7 @@ from sgdlab.engine.plan import Plan
 from sgdlab.engine.solver import Solver
 from sgdlab.engine.status import is_stationary
 from sgdlab.errors import InputError
-from sgdlab.methods.algorithm import Compiled
+from sgdlab.methods.algorithm import Stepped
 from sgdlab.problems.needs import unmet
 from sgdlab.problems.problem import Problem
 from sgdlab.schema.kinds import Number
@@ -29,7 +29,11 @@ _ROUNDING = 1e-11  # of the largest weight so far
 _JUMP = 1000  # rounding errors grow by less than this in a step
 _DRIFTED = 1e-6  # once they have grown to this, the runs have nothing more to say of each other
 #: The default problem is the first of these that both methods can solve.
-_SMALL_PROBLEMS: tuple[dict[str, Any], ...] = ({"model": "logistic"}, {"model": "ridge"})
+_SMALL_PROBLEMS: tuple[dict[str, Any], ...] = (
+    {"model": "logistic"},
+    {"model": "ridge"},
+    {"model": "logistic", "constraint": "l1-ball"},
+)
 
 
 class Trace(NamedTuple):
@@ -91,10 +95,10 @@ def _small_problem(*methods: Method) -> Problem:
 def _trace(plan: Plan, steps: int, w0: Any) -> Trace:
     """That many steps, whatever they cost."""
     plan = plan.lasting(steps, budget=math.inf, average_start=None, checkpoints=np.arange(steps + 1))
-    if isinstance(plan.method.parts, Compiled):
+    if isinstance(plan.method.parts, Stepped):
         run = Solver(plan, plan.run.seed, w0).finish()
         return _averaged(Trace(plan, run.estimates, run.step[1:], list(range(1, steps + 1))))
-    points, draws = [plan.problem.start(w0)], []
+    points, draws = [plan.problem.start(w0, plan.run.seed)], []
     sizes: list[float] = []
     reader = Reader(plan, plan.run.seed, points[0])
     while len(sizes) < steps and not reader.ended:
@@ -197,8 +201,8 @@ def _is_run_with_penalty(ours: Trace, theirs: Trace, times: int) -> bool:
     plan, problem = theirs.plan, theirs.plan.problem
     with contextlib.suppress(InputError):  # the method may need λ > 0
         settings: dict[str, Any] = problem.settings.changed() | {"model": problem.model, "lam": times * problem.lam}
-        other = Plan(Problem(problem.data, **settings), plan.method, plan.run, 2)
-        return _is_run_of(ours, plan.lasting(plan.steps, problem=other.problem, terms=other.terms))
+        other = Plan(Problem(problem.data, **settings), plan.method, plan.run, 2)  # it may refuse
+        return _is_run_of(ours, plan.lasting(plan.steps, problem=other.problem))
     return False
 
 

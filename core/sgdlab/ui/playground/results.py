@@ -10,7 +10,7 @@ from sgdlab.studies.comparison import Comparison, ComparisonTask, Outcome
 from sgdlab.studies.repeats import distinct_seeds
 from sgdlab.ui import live, text
 from sgdlab.ui.cache import CACHE
-from sgdlab.ui.playground import tuning
+from sgdlab.ui.playground import pictures, tuning
 from sgdlab.ui.playground.toolbar import why_not_pin
 from sgdlab.ui.state import State
 from sgdlab.ui.work import REDUCE_COMPARISON, unfinished
@@ -19,8 +19,8 @@ from sgdlab.ui.work import REDUCE_COMPARISON, unfinished
 def results(state: State, comparison: Comparison | None) -> None:
     """With no comparison yet, the last charts stay, dimmed."""
     frame = _frame(state, comparison) if comparison else {"figures": None}
-    if st.session_state.get("menu-share") or tuning.is_shown(state):  # these go by every setting
-        frame["around"] = None
+    if pictures.is_shown(state) or st.session_state.get("menu-share") or tuning.is_shown(state):
+        frame["around"] = None  # these go by every setting
     live.mount(state, "charts", "curves", frame | {"height": 400}, _dragged)
     if comparison:
         text.warn(report.troubles(comparison))
@@ -30,7 +30,10 @@ def results(state: State, comparison: Comparison | None) -> None:
             st.container(key="theorems").markdown(theorems, anchors=False)
         else:
             st.empty()
+        place = st.container()  # filled last, for a picture may take a while
         _details(comparison, frame["parts"])
+        with place:
+            pictures.more_pictures(state, comparison)
 
 
 def _dragged(state: State, worker: live.Worker) -> live.Frame:
@@ -80,7 +83,7 @@ def _theorems(comparison: Comparison) -> str:
     """Each bound with today's numbers, or the condition that it fails."""
     if not comparison.view.theory:
         return ""
-    experiment, parts = comparison.experiment, []
+    experiment, subject, parts = comparison.experiment, comparison.theory_subject, []
     for bound in comparison.bounds:
         title = f"**{text.plain(bound.name)}**"
         if bound.reason:
@@ -88,13 +91,14 @@ def _theorems(comparison: Comparison) -> str:
         else:
             parts.append(f"{title} ({text.plain(bound.source)})\n\n${bound.statement}$\n\n${bound.filled}$")
     if not comparison.bounds:
-        parts.append(f"SGD Lab has no theorem to draw for “{text.plain(experiment.method.label)}” on this problem.")
+        parts.append(f"SGD Lab has no theorem to draw for “{text.plain(subject.label)}” on this problem.")
     if isinstance(comparison.expectation, str):
         parts.append(f"**No exact expectation.** {text.plain(comparison.expectation)}")
     twice = experiment.run.replace(repeats=2)
-    if experiment.run.repeats == 1 < distinct_seeds(experiment.method, twice, experiment.problem):
+    if experiment.run.repeats == 1 < distinct_seeds(subject.method, twice, experiment.problem):
         parts.append("The theorems are about the mean over seeds, so a single run may cross them: raise **Repeats**.")
-    return "### Theory for the current method\n\n" + "\n\n".join(parts)
+    whose = f"“{text.plain(subject.label)}”" if experiment.theory_place else "the current method"
+    return f"### Theory for {whose}\n\n" + "\n\n".join(parts)
 
 
 def _details(comparison: Comparison, parts: dict[str, str]) -> None:
@@ -102,5 +106,7 @@ def _details(comparison: Comparison, parts: dict[str, str]) -> None:
     lines = (rf"$\displaystyle {line}$" for line in _rule(comparison))
     rule.markdown("\n\n".join(["### Update rule", *lines]), anchors=False)
     rule.html(text.part("numbers", parts["numbers"]))
+    with rule:
+        pictures.method_code(comparison.plan)
     credit = text.small_print(comparison.problem.data.credit)
     constants.html("<h3>Constants of the problem</h3>" + text.part("constants", parts["constants"]) + credit)

@@ -17,7 +17,7 @@ _STEPS = ("algorithm", "step_scale", "step", "batch", "momentum_form")
 _OF_ONE_METHOD = tuple(name for name in Method.declared() if name not in _METHOD + _STEPS)
 _DATA = ("negative_digit", "positive_digit", "standardize", "intercept", "holdout", "sort_rows")
 #: What a teacher's link may offer. A file and its columns are chosen on the Data page.
-OFFERED = [name for name in SETTINGS if name not in (*OF_THE_FILE, "controls")]
+OFFERED = [name for name in SETTINGS if name not in (*OF_THE_FILE, "controls", "picture", "beside", "theory_for")]
 
 
 def sidebar(state: State) -> None:

@@ -9,7 +9,7 @@ from sgdlab.settings.experiment import MOST_PINS, PIN_NAME
 from sgdlab.studies.comparison import Comparison
 from sgdlab.ui.browser import widget_value
 from sgdlab.ui.controls import controls, menu
-from sgdlab.ui.playground import tuning
+from sgdlab.ui.playground import pictures, tuning
 from sgdlab.ui.playground.sharing import sharing
 from sgdlab.ui.state import State
 
@@ -26,6 +26,7 @@ def toolbar(state: State, comparison: Comparison | None) -> None:
             with axes:
                 controls(state, view, ("left", "right", "x_axis", "summary", "accuracy", "slopes", "raw"))
         controls(state, view, ("log_x", "show_steps", "theory"))
+        pictures.theory_choice(state)
     sharing(state, comparison)
 
 

@@ -2,7 +2,7 @@
 import { element, Plotly } from "./page.js";
 
 const PAPER = { text: "#1f2733", grid: "#e4e7ec", background: "#ffffff", font: "Helvetica, Arial, sans-serif" };
-const ARRAYS = { f4: Float32Array, f8: Float64Array };
+const ARRAYS = { u1: Uint8Array, f4: Float32Array, f8: Float64Array };
 
 /** The numbers in an array that the server packed. */
 export function unpack({ dtype, bdata }) {

@@ -3,19 +3,26 @@ import { Charts, viewOf } from "./charts.js";
 import { element } from "./page.js";
 import { unpack } from "./plot.js";
 
+const FRAME = 180; // milliseconds
+
 class Scrubber {
   charts = new Charts();
   input = element("input", { type: "range", min: 0, step: 1 });
   name = element("span");
   tick = element("b", { ariaHidden: "true" });
   caption = element("p", { className: "lab-caption", role: "status" });
-  bar = element("div", { className: "lab-scrub" }, element("label", {}, this.name, this.input), this.tick, this.caption);
+  button = element("button", { type: "button", className: "lab-play", onclick: () => (this.playing ? this.pause() : this.play()) });
+  bar = element("div", { className: "lab-scrub" }, this.button, element("label", {}, this.name, this.input), this.tick, this.caption);
   node = element("div", { className: "lab-scrubber" }, this.bar, this.charts.node);
   /** Places reported to the server, which it has yet to send back. */
   reported = [];
 
   constructor() {
-    this.input.oninput = () => this.draw();
+    this.pause();
+    this.input.oninput = () => {
+      this.pause();
+      this.draw();
+    };
     this.input.onchange = () => {
       if (!this.data.reports) return;
       this.reported.push(this.input.valueAsNumber);
@@ -30,6 +37,7 @@ class Scrubber {
     const traces = data.traces.map(whole);
     this.frames = data.frames.map((frame) => frame.map((figure) => ({ ...figure, data: figure.data.map((at) => traces[at]) })));
     this.name.textContent = data.label;
+    this.button.hidden = !data.plays;
     this.input.max = data.frames.length - 1;
     this.tick.style.minWidth = `${Math.max(0, ...data.ticks.map((tick) => tick.length))}ch`;
     // An echo of an earlier release must not pull back a hand that has moved on.
@@ -54,7 +62,26 @@ class Scrubber {
     return this.charts.show(this.frames[place], this.data.height);
   }
 
+  /** Each frame waits for the last to be drawn, so a slow machine plays slowly rather than falling behind. */
+  async play() {
+    const run = (this.playing = Symbol());
+    this.button.textContent = this.button.dataset.action = "Pause";
+    const last = () => this.frames.length - 1;
+    let place = this.input.valueAsNumber < last() ? this.input.valueAsNumber + 1 : 0;
+    for (; this.playing === run && place <= last(); place++) {
+      this.input.value = place;
+      await Promise.all([this.draw(), new Promise((done) => setTimeout(done, FRAME))]);
+    }
+    if (this.playing === run) this.pause();
+  }
+
+  pause() {
+    this.playing = null;
+    this.button.textContent = this.button.dataset.action = "Play";
+  }
+
   remove() {
+    this.pause();
     this.charts.remove();
     this.node.remove();
   }

@@ -140,6 +140,10 @@ class Chart:
         # An edge in each cell's own colour closes the seams that PDF viewers leave.
         seams = {"edgecolors": "face", "linewidth": 0.2} if "opacity" not in trace else {"alpha": trace["opacity"]}
         self._colour_bar(trace, self.axes.pcolormesh(*edges, np.ma.masked_invalid(trace["z"]), **shading, **seams))
+        for y, row in zip(trace["y"], trace["text"], strict=True) if "texttemplate" in trace else ():
+            for x, words in zip(trace["x"], row, strict=True):
+                size = trace["textfont"]["size"] * self.pixel
+                self.axes.text(x, y, words, ha="center", va="center", fontsize=size, **self._halo())
 
     @staticmethod
     def _edges(centres: Floats, log: bool) -> Floats:
@@ -152,7 +156,8 @@ class Chart:
         grid, steps = (trace["x"], trace["y"], np.ma.masked_invalid(trace["z"])), trace["contours"]
         levels = np.arange(steps["start"], steps["end"] + steps["size"] / 4, steps["size"])
         shading = {"cmap": look.colour_map(trace), "vmin": trace["zmin"], "vmax": trace["zmax"], "extend": "both"}
-        self._colour_bar(trace, self.axes.contourf(*grid, levels, **shading))
+        bands = np.linspace(trace["zmin"], trace["zmax"], 17) if steps.get("coloring") == "heatmap" else levels
+        self._colour_bar(trace, self.axes.contourf(*grid, bands, **shading))
         self._level_lines(grid, levels, colour_of(trace["line"]["color"]), trace["line"]["width"])
 
     def _surface(self, trace: Trace) -> None:
@@ -213,6 +218,9 @@ class Chart:
         if "range" in described:
             return tuple(np.power(10.0, described["range"]) if self._is_log(letter) else described["range"])
         low, high = getattr(self.axes, f"get_{letter}lim")()
+        if described.get("autorange") == "reversed":
+            return high, low
+        low = min(low, 0) if described.get("rangemode") == "tozero" else low
         clips = described.get("autorangeoptions", {})
         if high > clips.get("clipmax", np.inf):  # the margin below was a share of all that is now cut off
             lowest = getattr(self.axes.dataLim, f"{letter}min")

@@ -46,7 +46,8 @@ def sheet_of(charts: Charts, settings: FigureSettings) -> Iterator[tuple[Figure,
         if preset.stacked:
             places = sheet.add_gridspec(len(shares), 1, height_ratios=shares)
         else:
-            places = sheet.add_gridspec(1, len(shares), width_ratios=np.square(shares))
+            columns = len(shares) // charts.rows
+            places = sheet.add_gridspec(charts.rows, columns, width_ratios=np.square(shares[:columns]))
         drawn = []
         for place, figure in enumerate(charts.figures):
             axes = sheet.add_subplot(places[place], projection="3d" if "scene" in figure["layout"] else None)
