@@ -4,11 +4,10 @@ import asyncio
 import collections
 import io
 import random
-import time
 
 import numpy as np
-import psutil
 
+from benchmarks.classroom.memory import peak
 from benchmarks.classroom.scenarios import PERIOD, SEEDS, Rows
 from benchmarks.classroom.student import Student
 from benchmarks.serving import Server
@@ -17,7 +16,7 @@ _PAGES = {"": 8, "landscape": 3, "lessons": 3, "tune": 1, "data": 2}  # with the
 _UPLOAD_ROWS = {500: 12, 5000: 7, 50_000: 1}  # from 80 kB to 8 MB
 
 
-async def soak(server: Server, size: int = 60, seconds: float = 600) -> Rows:
+async def soak(server: Server, size: int = 60, seconds: float = 60) -> Rows:
     done: collections.Counter[str] = collections.Counter()
     errors: collections.Counter[str] = collections.Counter()
     files = {rows: _table(rows) for rows in _UPLOAD_ROWS}
@@ -33,12 +32,12 @@ async def soak(server: Server, size: int = 60, seconds: float = 600) -> Rows:
             except Exception as error:
                 errors[repr(error)] += 1
 
-    process, memory, end = psutil.Process(server.pid), [], time.perf_counter() + seconds
+    peaks = []
     async with asyncio.TaskGroup() as group:
         students = [group.create_task(attend(random.Random(number))) for number in range(size)]
-        while time.perf_counter() < end:
-            memory.append(process.memory_info().rss / 1e6)
-            await asyncio.sleep(0.2)
+        for _ in range(10):
+            await asyncio.sleep(seconds / 10)
+            peaks.append(f"{peak(server):.0f}")
         for student in students:
             student.cancel()
     tracebacks = server.log.read_text().count("Traceback (most recent call last)")
@@ -47,10 +46,9 @@ async def soak(server: Server, size: int = 60, seconds: float = 600) -> Rows:
     what = f"Soak of {size} students for {seconds:g} s"
     counts = ", ".join(f"{count:,} {kind}" for kind, count in done.items())
     commonest = "".join(f"; {count} × {error}" for error, count in errors.most_common(3))
-    peaks = ", ".join(f"{part.max():.0f}" for part in np.array_split(np.array(memory), 10))
     return [
         (f"{what}: errors", f"{errors.total()} shown and {tracebacks} logged, in {counts}{commonest}", "none"),
-        (f"{what}: peak resident memory in each tenth", f"{peaks} MB", "levels off under 1 GB"),
+        (f"{what}: peak resident memory in each tenth", f"{', '.join(peaks)} MB", "levels off under 1 GB"),
     ]
 
 

@@ -1,6 +1,7 @@
-"""A student without a browser: speaks Streamlit's protocol, and so costs the shared cores little."""
+"""A student without a browser: speaks both of the page's protocols, and so costs the shared cores little."""
 
 import asyncio
+import json
 from typing import Any, Self
 from urllib.parse import urljoin
 
@@ -23,6 +24,10 @@ class Student:
     def __init__(self, url: str) -> None:
         self.url = url
         self.elements: list[Any] = []  # what the last run of the page drew
+        self.runs = 0  # of the page
+        self.frame: dict[str, Any] = {}  # the last that the page or the fast channel sent
+        self._live: dict[str, Any] = {}
+        self._around = self._channel = None
         self._page = self._query = self._page_hash = self._session = ""
         self._http = requests.Session()
         self._http.trust_env = False
@@ -38,7 +43,9 @@ class Student:
         self.vanish()
 
     def vanish(self) -> None:
-        self._socket.transport.abort()
+        for socket in filter(None, (self._socket, self._channel)):
+            socket.transport.abort()
+        self._channel = None
 
     async def reconnect(self) -> None:
         """Lose the network for a moment, and pick the page up again."""
@@ -55,8 +62,26 @@ class Student:
     def drawn(self, kind: str) -> list[Any]:
         return [getattr(element, kind) for element in self.elements if element.HasField(kind)]
 
+    def slider(self, name: str) -> Any:
+        (slider,) = (slider for slider in self.drawn("slider") if _name(slider) == name)
+        return slider
+
+    async def drag(self, slider: Any, value: float) -> bool:
+        """Hold a slider at `value`. Returns whether the fast channel drew it."""
+        answer = await self._ask(slider, value) if _name(slider) in self._live.get("sliders", ()) else {}
+        self.frame = answer.get("frame", {})
+        return bool(self.frame)
+
+    async def release(self, slider: Any, value: float) -> None:
+        """After `drag`. As in static/live.js, the page runs again only if the frame left something to redraw."""
+        enough = self._live.get("quiet") and self._around and self.frame.get("around") == self._around
+        if not (enough and await self._ask(slider, value, release=self._live["run"])):
+            await self.rerun({"id": slider.id, "double_array_value": {"data": [value]}})
+
     async def slide(self, slider: Any, value: float) -> None:
-        await self.rerun({"id": slider.id, "double_array_value": {"data": [value]}})
+        """One move, as by a key or a click."""
+        await self.drag(slider, value)
+        await self.release(slider, value)
 
     async def upload(self, name: str, content: bytes) -> None:
         uploader = self.drawn("file_uploader")[0]
@@ -78,6 +103,9 @@ class Student:
         async with asyncio.timeout(PATIENCE):
             while not self._take(await self._receive()):
                 pass
+        sent = (json.loads(component.json or "null") for component in self.drawn("bidi_component"))
+        self.frame = next((data for data in sent if isinstance(data, dict) and "live" in data), {})
+        self._live, self._around, self.runs = self.frame.get("live", {}), self.frame.get("around"), self.runs + 1
         errors = [alert.body for alert in self.drawn("alert") if alert.format == Alert.ERROR]
         if errors := errors + [exception.message for exception in self.drawn("exception")]:
             raise PageError(f"/{self._page}?{self._query}: {errors[0]}")
@@ -107,11 +135,21 @@ class Student:
 
     async def _connect(self) -> None:
         # Streamlit reads the session to resume from the third subprotocol.
-        protocols: Any = ["streamlit", *(["no-token", self._session] if self._session else [])]
+        protocols = ["streamlit", *(["no-token", self._session] if self._session else [])]
+        self._socket = await self._open_socket("/_stcore/stream", subprotocols=protocols)
+
+    async def _ask(self, slider: Any, value: float, **more: int) -> dict[str, Any]:
+        self._channel = self._channel or await self._open_socket("/live")
+        request = {"token": self._live["token"], "sliders": {_name(slider): slider.format % value}, **more}
+        await self._channel.send(json.dumps(request))
+        async with asyncio.timeout(PATIENCE):
+            return json.loads(await self._channel.recv())
+
+    async def _open_socket(self, path: str, **options: Any) -> Any:
         cookies = "; ".join(f"{name}={value}" for name, value in self._http.cookies.items())
-        self._socket = await connect(
-            self.url.replace("http", "ws", 1) + "/_stcore/stream", subprotocols=protocols, proxy=None,
-            additional_headers={"Cookie": cookies}, max_size=None, ping_interval=None, open_timeout=PATIENCE,
+        return await connect(
+            self.url.replace("http", "ws", 1) + path, proxy=None, additional_headers={"Cookie": cookies},
+            max_size=None, ping_interval=None, open_timeout=PATIENCE, **options,
         )  # fmt: skip
 
     async def _send(self, **fields: Any) -> None:
@@ -119,3 +157,7 @@ class Student:
 
     async def _receive(self) -> ForwardMsg:
         return ForwardMsg.FromString(await self._socket.recv(decode=False))
+
+
+def _name(slider: Any) -> str:
+    return str(slider.id.rpartition("-")[2])

@@ -32,9 +32,9 @@ def test_one_link_is_computed_once(dashboard):
 def test_every_move_is_counted(dashboard):
     async def slide():
         async with scenarios.in_playground(dashboard.url, 3) as students:
-            charts = [student.drawn("bidi_component") for student in students]
+            charts = [student.frame["figures"] for student in students]
             waits = await scenarios.keep_sliding(students, [dashboard], seconds=scenarios.PERIOD)
-            assert all(student.drawn("bidi_component") != old for student, old in zip(students, charts, strict=True))
+            assert all(student.frame["figures"] != old for student, old in zip(students, charts, strict=True))
             return waits
 
     assert run_async(slide()).moves == 3
