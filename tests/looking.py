@@ -56,6 +56,10 @@ def come_to_rest(page, network):
     raise AssertionError("The page never came to rest.")
 
 
+def _open_folds(page):
+    return set(page.locator('[data-testid="stSidebar"] details[open] > summary p').all_inner_texts())
+
+
 def assert_like_a_fresh_page(page, network, file=None):
     """`file` is the upload in use, which a link does not carry."""
     come_to_rest(page, network)
@@ -66,8 +70,8 @@ def assert_like_a_fresh_page(page, network, file=None):
         if "dataset=file" in urlsplit(page.url).query and fresh.get_by_text("Upload it to go on").count():
             fresh.locator("input[type=file]").first.set_input_files(file)
             fresh.get_by_text("Upload it to go on").wait_for(state="detached")
-        for fold in page.locator('[data-testid="stSidebar"] details[open] > summary p').all_inner_texts():
-            fresh.get_by_test_id("stSidebar").locator("details:not([open]) > summary").filter(has_text=fold).click()
+        for fold in _open_folds(page) ^ _open_folds(fresh):
+            fresh.get_by_test_id("stSidebar").locator("summary").filter(has_text=fold).click()
         deadline = time.monotonic() + 15  # charts are drawn a little after the script has ended
         while (expected := come_to_rest(fresh, network)) != shown(page) and time.monotonic() < deadline:
             pass

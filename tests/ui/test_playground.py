@@ -1,7 +1,14 @@
+import itertools
+
+import numpy as np
 import pytest
 
+import sgdlab
 from sgdlab import Method
+from sgdlab.methods.registry import ALGORITHMS
 from sgdlab.settings import OPENING, links
+
+SMALL = {"n": "40", "d": "4", "epochs": "3"}
 
 
 def words(app):
@@ -51,7 +58,7 @@ def test_a_teachers_link_shows_only_the_chosen_controls(open_app):
         ({"lam": "0"}, "raise λ"),
         ({"n": "20", "d": "100", "model": "ridge", "lam": "0", "algorithm": "gd"}, "finished"),
         ({"n": "20", "d": "100", "lam": "0"}, "separable"),
-        ({"n": "1", "d": "1"}, "two classes"),
+        ({"n": "1", "d": "1"}, "finished"),
         ({"corr": "0.99"}, "ends lowest"),
         ({"model": "ridge", "momentum": "1"}, "momentum 1 never forgets"),
         ({"step_scale": "1e30", "model": "ridge"}, "diverged in epoch 1"),
@@ -102,3 +109,67 @@ def test_the_controls_that_a_class_link_hides_can_be_shown_again(open_app):
     app = open_app(controls="momentum", momentum="0.5").button(key="all-controls").click().run()
     assert app.select_slider(key="lam").value == "1/√n"
     assert (linked(app).view.controls, linked(app).method.momentum) == ((), 0.5)
+
+
+def keys(app):
+    sidebar = app.sidebar
+    kinds = sidebar.slider, sidebar.select_slider, sidebar.selectbox, sidebar.text_input, sidebar.get("button_group")
+    return {widget.key for widget in itertools.chain(*kinds)}
+
+
+def unfolded(app, key):
+    app.session_state[key] = True
+    return app.run()
+
+
+def test_a_models_own_settings_appear_only_with_it(open_app):
+    app = open_app(**SMALL)
+    main = {"model", "n", "d", "corr", "lam", "schedule", "momentum", "average_from", "sampling"}
+    assert keys(app) == main
+    assert keys(app.selectbox(key="model").set_value("huber").run()) == main | {"huber_delta"}
+    app.selectbox(key="model").set_value("network").run()
+    assert keys(app) == main | {"hidden", "activation", "loss", "init_scale"}
+    assert linked(app.text_input(key="hidden").set_value("4, 3").run()).problem.hidden == (4, 3)
+    assert "at most 3 whole numbers" in words(app.text_input(key="hidden").set_value("1,2,3,4").run())
+    assert app.text_input(key="hidden").value == "4,3"
+
+
+def test_a_network_claims_nothing_that_needs_convexity(open_app):
+    app = unfolded(open_app(model="network", **SMALL), "menu-axes")
+    assert not app.warning and "theory" not in [toggle.key for toggle in app.toggle]
+    assert not any(f"<dt>{symbol}</dt>" in words(app) for symbol in ("L", "f*", "t*", "κ"))
+    assert app.select_slider(key="lam").value == "0.0001 (default)"
+    assert "1/√n" not in app.select_slider(key="lam").options
+    left = app.selectbox(key="left")
+    assert left.value == "training_loss"
+    assert "Sharpness" in left.options
+    assert not any("gap" in option or "Distance" in option or "RMSE" in option for option in left.options)
+
+
+def test_a_new_model_drops_the_schedule_and_sampling_that_it_rules_out(open_app):
+    app = open_app(schedule="switch", sampling="importance", **SMALL)
+    assert linked(app.selectbox(key="model").set_value("ridge").run()).method.schedule == "switch"
+    assert linked(app.selectbox(key="model").set_value("hinge").run()).method == Method()
+    assert not app.warning
+
+
+def test_one_click_leads_from_a_method_that_cannot_run_to_one_that_can(open_app):
+    app = open_app(model="ridge", l1="0.1", algorithm="newton", **SMALL)
+    assert "no L1 penalty. GD can solve" in words(app)
+    assert linked(app.button(key="remedy").click().run()).method.algorithm == "gd"
+    assert not app.warning
+
+
+def test_the_l1_slider_marks_where_every_weight_is_zero(open_app):
+    app = open_app(model="ridge", l1="0.1", algorithm="gd", **SMALL)
+    (mark,) = [label for label in app.select_slider(key="l1").options if "α_max" in label]
+    data = sgdlab.simulate(n=40, d=4, model="ridge")
+    most = np.abs(data.X.T @ data.y).max() / 40
+    assert most <= linked(app.select_slider(key="l1").set_value(mark).run()).problem.l1 == pytest.approx(most, rel=0.01)
+    assert "<dd>0 of 4" in words(app)
+
+
+def test_algorithms_are_listed_family_by_family(open_app):
+    options = unfolded(open_app(**SMALL), "fold-algorithm").selectbox(key="algorithm").options
+    families = [family for family, _ in itertools.groupby(option.partition(" · ")[2] for option in options)]
+    assert sorted(families) == sorted({algorithm.family.lower() for algorithm in ALGORITHMS.values()})

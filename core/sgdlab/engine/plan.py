@@ -2,7 +2,7 @@
 
 import functools
 import math
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -29,7 +29,8 @@ class Plan:
             raise InputError("Pass an sgdlab.Problem, then an sgdlab.Method.")
         self.problem, self.method, self.run = problem, method, run
         algorithm, n, self.schedule = method.parts, problem.n, method.shape
-        _refuse_mismatch(problem, method)
+        if unfit := mismatch(problem, method):
+            raise InputError(unfit.reason)
         self.values: dict[str, Any] = vars(method) | dict(algorithm.tuned(problem))
         self.full_batch, self.warmup = algorithm.full_batch, 0.0 if algorithm.own else method.warmup
         self.batch = n if self.full_batch else method.batch
@@ -133,16 +134,28 @@ class Plan:
         return self.method.step / first
 
 
-def _refuse_mismatch(problem: Problem, method: Method) -> None:
+class Mismatch(NamedTuple):
+    reason: str
+    remedy: dict[str, str]  # the setting to change, and its new value
+
+
+def mismatch(problem: Problem, method: Method) -> Mismatch | None:
+    """Why a method cannot solve a problem, if it cannot."""
     algorithm = method.parts
     if reason := needs.unmet(problem, algorithm.needs):
-        able = [other for other in ALGORITHMS.values() if not needs.unmet(problem, other.needs)]
-        nearest = max(
-            able, key=lambda other: (other.family == algorithm.family, other.full_batch == algorithm.full_batch)
-        )
-        raise InputError(f"{algorithm} {reason}. {nearest} can solve this problem as it is.")
-    needs.require(problem, f"The {method.schedule} schedule", method.shape.needs)
-    needs.require(problem, "Importance sampling", [needs.smooth] * (method.sampling == "importance"))
+        likeness = {
+            name: (other.family == algorithm.family, other.full_batch == algorithm.full_batch)
+            for name, other in ALGORITHMS.items()
+            if not needs.unmet(problem, other.needs)
+        }
+        nearest = max(likeness, key=likeness.__getitem__)
+        able = f"{ALGORITHMS[nearest]} can solve this problem as it is."
+        return Mismatch(f"{algorithm} {reason}. {able}", {"algorithm": nearest})
+    if reason := needs.unmet(problem, method.schedule_kind.needs):
+        return Mismatch(f"The {method.schedule} schedule {reason}.", {"schedule": "constant"})
+    if method.sampling == "importance" and (reason := needs.smooth(problem)):
+        return Mismatch(f"Importance sampling {reason}.", {"sampling": "iid"})
+    return None
 
 
 def most_points(points: int, weights: int) -> int:

@@ -108,7 +108,7 @@ class Experiment:
         }
         values = problem | {"epochs": self.run.epochs, "seed": self.run.seed} | self.run.changed()
         written = {name: SETTINGS[name].write(value)[:80] for name, value in values.items()}
-        written |= {"lam": "1/√n"} if self.problem.lam is None else {}
+        written |= {"lam": self.problem.usual_lam} if self.problem.lam is None else {}
         methods = [f"{pin.name}: {pin.method.label}" if pin.name else pin.label for pin in self.compared]
         return " | ".join(["SGD Lab", ", ".join(f"{name} = {text}" for name, text in written.items()), *methods])
 

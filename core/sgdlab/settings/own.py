@@ -53,6 +53,7 @@ class OwnAlgorithm(Generated):
     own: ClassVar[bool] = True
     parameters: tuple[str, ...]
     token: uuid.UUID  # by which a copy that comes back from another process is known
+    family: str = "Your own"
 
     @property
     def key(self) -> str:

@@ -183,5 +183,10 @@ class ProblemSettings(ModelSettings):
         return MODELS[self.model]
 
     @property
+    def usual_lam(self) -> str:
+        """What λ is when it is not set."""
+        return f"{usual:g}" if (usual := self.model_type.usual_lam) else "1/√n"
+
+    @property
     def quadratic(self) -> bool:
         return self.model_type.convex and self.model_type.least_curvature == self.model_type.most_curvature

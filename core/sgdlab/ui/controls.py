@@ -1,8 +1,7 @@
 """Controls, derived from the declarations of the settings. A control's key is its setting's name."""
 
 import functools
-import math
-from collections.abc import Iterable, Mapping
+from collections.abc import Container, Iterable
 from typing import Any
 
 import streamlit as st
@@ -11,9 +10,9 @@ from sgdlab.errors import InputError
 from sgdlab.schema.group import Group
 from sgdlab.schema.kinds import Choice, Flag, Names, Number, Setting, Text, Values
 from sgdlab.ui.browser import Quietly, widget_value
+from sgdlab.ui.landmarks import Landmark, Landmarks, landmarks
 from sgdlab.ui.state import State
 from sgdlab.ui.text import DECLARED, plain
-from sgdlab.ui.work import source_of
 
 _THEORY_REPEATS = 20
 
@@ -25,8 +24,8 @@ def controls(state: State, group: Group, names: Iterable[str], hide_unused: bool
             control(state, group, name, **look)
 
 
-def control(state: State, group: Group, name: str, **look: Any) -> None:
-    """`group` holds the settled values; `look` goes to the widget."""
+def control(state: State, group: Group, name: str, without: Container[str] = (), **look: Any) -> None:
+    """`group` holds the settled values; `without` has options not to offer; `look` goes to the widget."""
     kind, values = group.declared()[name], vars(group)
     reason, value = kind.unless(values), values[name]
     label = plain(kind.label) + (" · not used" if reason else "")
@@ -34,9 +33,9 @@ def control(state: State, group: Group, name: str, **look: Any) -> None:
     common = {"label": label, "key": name, "help": help_text, "disabled": bool(reason), "on_change": _changed, **look}
     common["args"] = (state, name, kind)
     if isinstance(kind, Choice):
-        _choose(state, kind, kind.write(value), values, common)
+        _choose(state, kind, kind.write(value), values, without, common)
     elif isinstance(kind, Number):
-        _number(state, kind, value, _lam_landmarks(state, values) if name == "lam" else {}, common)
+        _number(state, kind, value, {} if reason else landmarks(state, name), common)
     elif isinstance(kind, Flag) and kind.none:
         options = {kind.none.capitalize(): None, "On": True, "Off": False}
         label = next(label for label, option in options.items() if option is value)
@@ -46,7 +45,7 @@ def control(state: State, group: Group, name: str, **look: Any) -> None:
     elif isinstance(kind, Flag):
         st.toggle(value=value, **_holding(state, value, common))
     elif isinstance(kind, Text):
-        st.text_input(value=value, max_chars=kind.longest, **_holding(state, value, common))
+        st.text_input(value=kind.write(value), max_chars=kind.longest, **_holding(state, kind.write(value), common))
     elif isinstance(kind, Names):
         labels = {option: str(label) for option, label in (kind.options or {}).items()}
         st.multiselect(
@@ -93,8 +92,24 @@ def declared(state: State, name: str) -> Setting:
     return state.experiment.method.declared().get(name) or DECLARED[name]
 
 
-def _choose(state: State, kind: Choice, value: str, values: Values, common: dict[str, Any]) -> None:
-    labels = {option: str(label) for option, label in kind.options.items() if not kind.refuses(values, option)}
+def _labels(kind: Choice) -> dict[str, str]:
+    """A select box has no headings, so options that come in families are listed together, each with its family."""
+    families = {option: getattr(entry, "family", "") for option, entry in kind.options.items()}
+    order = list(families.values())
+    return {
+        option: " · ".join(filter(None, [str(kind.options[option]), families[option].lower()]))
+        for option in sorted(families, key=lambda option: order.index(families[option]))
+    }
+
+
+def _choose(
+    state: State, kind: Choice, value: str, values: Values, without: Container[str], common: dict[str, Any]
+) -> None:
+    labels = {
+        option: label
+        for option, label in _labels(kind).items()
+        if option == value or not (option in without or kind.refuses(values, option))
+    }
     if len(labels) == 1 and not common["disabled"]:
         reason = next(filter(None, (kind.refuses(values, option) for option in kind.options)), "there is no other")
         common |= {"disabled": True, "help": plain(f"Not used here: {reason}.")}
@@ -107,12 +122,12 @@ def _choose(state: State, kind: Choice, value: str, values: Values, common: dict
         st.selectbox(index=list(labels).index(value), **options, **_holding(state, value, common, options=list(labels)))
 
 
-def _number(state: State, kind: Number, value: Any, landmarks: Mapping[str, float], common: dict[str, Any]) -> None:
+def _number(state: State, kind: Number, value: Any, marks: Landmarks, common: dict[str, Any]) -> None:
     cast = int if kind.integer else float
     if kind.slides and state.browser.follows:
         common["on_change"] = Quietly(common["on_change"])
     if kind.ticks:
-        ticks = _ticks(kind, value, landmarks)
+        ticks = _ticks(kind, value, marks)
         label = next(label for label, tick in ticks.items() if tick == value)
         state.browser.sliders[common["key"]] = label
         st.select_slider(options=list(ticks), value=label, **_holding(state, label, common, options=ticks))
@@ -135,21 +150,15 @@ def _number(state: State, kind: Number, value: Any, landmarks: Mapping[str, floa
         st.number_input(**span, **look, **empty, **_holding(state, value, common))
 
 
-def _lam_landmarks(state: State, values: Values) -> dict[str, float]:
-    """The two classic choices of λ, at their places on its scale."""
-    try:
-        n = values["n"] if values["dataset"] == "simulated" else source_of(state).problem.n
-    except InputError:  # the page says why
-        return {}
-    return {"1/√n": 1 / math.sqrt(n), "1/n": 1 / n}
-
-
-def _ticks(kind: Number, value: Any, landmarks: Mapping[str, float]) -> dict[str, Any]:
-    """Label -> value, in order. A value from a link joins the ticks; None sits at its landmark, else at the start."""
-    named = ({kind.none: None} if kind.none else {}) | {symbol: symbol for symbol in kind.symbols}
-    places = {f"{tick:,.12g}": tick for tick in (*kind.ticks, value) if tick not in named.values()}
-    places |= dict.fromkeys(named, -1.0) | dict(landmarks)
-    return {label: named.get(label, places[label]) for label in sorted(places, key=places.__getitem__)}
+def _ticks(kind: Number, value: Any, marks: Landmarks) -> dict[str, Any]:
+    """Label -> value, in order. A value from a link joins the ticks; a word with no landmark goes at the start."""
+    named = dict(marks)
+    for label, word in ({kind.none: None} if kind.none else {}).items() | {(symbol, symbol) for symbol in kind.symbols}:
+        if word not in (mark.value for mark in named.values()):
+            named[label] = Landmark(-1.0, word)
+    taken = [mark.value for mark in named.values()]
+    ticks = {f"{tick:,.12g}": Landmark(tick, tick) for tick in (*kind.ticks, value) if tick not in taken} | named
+    return {label: ticks[label].value for label in sorted(ticks, key=lambda label: (ticks[label].place, label))}
 
 
 def _holding(state: State, shown: Any, common: dict[str, Any], options: Any = None) -> dict[str, Any]:

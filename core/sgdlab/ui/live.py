@@ -152,7 +152,8 @@ def _answer(request: _Request, arrays: _Arrays) -> tuple[str, float]:
 def _value(tab: State, name: str, shown: str) -> Any:
     if name not in tab.browser.sliders:
         raise InputError("This page has no such slider.")
-    return declared(tab, name).parse(name, shown.replace(",", ""))
+    ticks = tab.browser.options[name] or {}
+    return ticks[shown] if shown in ticks else declared(tab, name).parse(name, shown.replace(",", ""))
 
 
 def _release(tab: State, texts: dict[str, str], values: dict[str, Any]) -> dict[str, Any]:

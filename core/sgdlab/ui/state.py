@@ -9,6 +9,9 @@ from typing import Any
 
 import streamlit as st
 
+from sgdlab.data.dataset import Dataset
+from sgdlab.engine.plan import mismatch
+from sgdlab.problems.problem import Problem
 from sgdlab.schema.group import Group
 from sgdlab.settings import OPENING, Experiment, Method, Pin, links
 from sgdlab.ui import assets, text
@@ -43,7 +46,17 @@ class State:
         before, after = self.experiment.method.declared(), Method.group_for(self.values | values).declared()
         stale = {name for name, kind in after.items() if kind is not before.get(name)} - {"algorithm"}
         self.values = {name: value for name, value in self.values.items() if name not in stale} | values
+        model = self.experiment.problem.model
         self._settle()
+        if self.experiment.problem.model != model:
+            self.suit_model()
+
+    def suit_model(self) -> None:
+        """Give up a schedule or sampling that the model rules out on any data. The algorithm is left alone."""
+        plainest = Problem(Dataset([[1.0], [-1.0]], [0, 1]), self.experiment.problem.model)
+        if (unfit := mismatch(plainest, self.experiment.method)) and "algorithm" not in unfit.remedy:
+            self.update(**unfit.remedy)
+            self.suit_model()
 
     def load(self, experiment: Experiment) -> None:
         """Replace the whole experiment. Other pages' settings stay."""
@@ -85,6 +98,8 @@ def open_page(title: str, *groups: type[Group]) -> State:
         own = {name: kind.default for group in groups for name, kind in group.declared().items()}
         state.values |= own | link.page_values
         state.load(link.experiment)
+        if not any(name in Method.declared() for name, _ in arrived) and "model" in dict(arrived):
+            state.suit_model()  # the opening method was not chosen for it
         state.ignored = link.ignored
     state.make_link()
     st.set_page_config(f"{title} · SGD Lab", assets.ICON, layout="wide")

@@ -81,7 +81,7 @@ def data_name(problem: ProblemSettings) -> str:
 
 def symbol(text: str) -> str:
     """HTML with L_max and the like set as subscripts."""
-    return re.sub(r"(?<=\b[A-Za-z])_(max|i)\b", r"<sub>\1</sub>", html.escape(text))
+    return re.sub(r"(?<=\b\w)_(max|i)\b", r"<sub>\1</sub>", html.escape(text))
 
 
 def equations(latex: str) -> str:

@@ -2,10 +2,13 @@
 
 import streamlit as st
 
+from sgdlab.engine.plan import mismatch
 from sgdlab.present import report
+from sgdlab.present.advice import as_controls
 from sgdlab.present.charts.curves import comparison_figures
 from sgdlab.present.charts.style import colour
 from sgdlab.present.formula import formula, numbers, objective
+from sgdlab.problems import needs
 from sgdlab.studies.comparison import Comparison, ComparisonTask, Outcome
 from sgdlab.studies.repeats import distinct_seeds
 from sgdlab.ui import live, text
@@ -24,6 +27,7 @@ def results(state: State, comparison: Comparison | None) -> None:
     live.mount(state, "charts", "curves", frame | {"height": 400}, _dragged)
     if comparison:
         text.warn(report.troubles(comparison))
+        _offer_remedy(state, comparison)
         st.html(text.part("summary", frame["parts"]["summary"]))
         tuning.results(state)
         if theorems := _theorems(comparison):
@@ -34,6 +38,16 @@ def results(state: State, comparison: Comparison | None) -> None:
         _details(comparison, frame["parts"])
         with place:
             pictures.more_pictures(state, comparison)
+
+
+def _offer_remedy(state: State, comparison: Comparison) -> None:
+    """One click to the nearest method that can solve the problem."""
+    if comparison.plan or not (unfit := mismatch(comparison.problem, state.experiment.method)):
+        st.empty()
+    else:
+        st.button(
+            f"Set {text.plain(as_controls(unfit.remedy))}", key="remedy", on_click=state.update, kwargs=unfit.remedy
+        )
 
 
 def _dragged(state: State, worker: live.Worker) -> live.Frame:
@@ -47,6 +61,8 @@ def _frame(state: State, comparison: Comparison) -> live.Frame:
     constants = text.facts(report.constants(problem, plan))
     symbols = text.equations(numbers(plan) if plan else "")
     beside = problem.n, why_not_pin(state), _theorems(comparison), *report.troubles(comparison)  # n places λ = 1/n
+    if problem.convex and "l1" in state.browser.sliders:
+        beside += (problem.l1_max,)
     return {
         "figures": comparison_figures(comparison),
         "stamp": f"Unfinished | {state.experiment.stamp}" if state.pending else state.experiment.stamp,
@@ -83,6 +99,8 @@ def _theorems(comparison: Comparison) -> str:
     """Each bound with today's numbers, or the condition that it fails."""
     if not comparison.view.theory:
         return ""
+    if reason := needs.convex(comparison.problem):
+        return f"Each theorem in SGD Lab {reason}."
     experiment, subject, parts = comparison.experiment, comparison.theory_subject, []
     for bound in comparison.bounds:
         title = f"**{text.plain(bound.name)}**"
@@ -109,4 +127,5 @@ def _details(comparison: Comparison, parts: dict[str, str]) -> None:
     with rule:
         pictures.method_code(comparison.plan)
     credit = text.small_print(comparison.problem.data.credit)
-    constants.html("<h3>Constants of the problem</h3>" + text.part("constants", parts["constants"]) + credit)
+    constants.markdown("### Constants of the problem", anchors=False)
+    constants.html(text.part("constants", parts["constants"]) + credit)

@@ -5,17 +5,23 @@ from collections.abc import Iterable
 import streamlit as st
 
 from sgdlab.methods import registry
+from sgdlab.problems.registry import MODELS, ModelSettings
 from sgdlab.settings import SETTINGS, Method, RunSettings
 from sgdlab.settings.problem import OF_THE_FILE
 from sgdlab.ui import text
 from sgdlab.ui.controls import control, controls, fold, owner
 from sgdlab.ui.state import State
 
-_PROBLEM = ("model", "n", "d", "corr", "lam")
+_PROBLEM = ("n", "d", "corr", "lam")
+_OF_ONE_MODEL = list(dict.fromkeys(name for model in MODELS.values() for name in model.declared()))
+_PENALTY = [name for name in ModelSettings.declared() if name not in ("model", *_PROBLEM, *_OF_ONE_MODEL)]
 _METHOD = ("schedule", "momentum", "average_from", "sampling")
 _STEPS = ("algorithm", "step_scale", "step", "batch", "momentum_form")
 _OF_ONE_METHOD = tuple(name for name in Method.declared() if name not in _METHOD + _STEPS)
-_DATA = ("negative_digit", "positive_digit", "standardize", "intercept", "holdout", "sort_rows")
+_DATA = (
+    "classes", "support", "scatter", "positive_species", "negative_digit", "positive_digit", "standardize", "intercept",
+    "holdout", "sort_rows",
+)  # fmt: skip
 #: What a teacher's link may offer. A file and its columns are chosen on the Data page.
 OFFERED = [name for name in SETTINGS if name not in (*OF_THE_FILE, "controls", "picture", "beside", "theory_for")]
 
@@ -31,7 +37,10 @@ def sidebar(state: State) -> None:
             )
             return
         st.subheader(f"Problem: {text.plain(text.data_name(experiment.problem))}", anchor=False)
-        _any(state, _PROBLEM)
+        control(state, experiment.problem, "model")
+        with st.container():  # so that the controls after these keep their places
+            controls(state, experiment.problem, _OF_ONE_MODEL, hide_unused=True)
+        controls(state, experiment.problem, _PROBLEM)
         st.subheader(f"Method: {experiment.method.parts}", anchor=False)
         in_sight = _in_sight(experiment.method)
         controls(state, experiment.method, in_sight)
@@ -46,6 +55,17 @@ def sidebar(state: State) -> None:
         if (section := fold("Epochs, seeds and stopping", "run")).open:
             with section:
                 controls(state, experiment.run, RunSettings.declared())
+        if experiment.problem.model_type.convex:
+            _penalty(state)
+
+
+def _penalty(state: State) -> None:
+    problem = state.experiment.problem
+    if problem.changed().keys() & _PENALTY:  # a link that uses these opens on them
+        st.session_state.setdefault("fold-penalty", True)
+    if (section := fold("L1 penalty and constraint", "penalty")).open:
+        with section:
+            controls(state, problem, _PENALTY, hide_unused=True)
 
 
 def _in_sight(method: Method) -> list[str]:

@@ -4,9 +4,11 @@ import dataclasses
 
 import streamlit as st
 
+from sgdlab.problems.metrics import METRICS
+from sgdlab.problems.needs import unmet
 from sgdlab.settings import Pin
 from sgdlab.settings.experiment import MOST_PINS, PIN_NAME
-from sgdlab.studies.comparison import Comparison
+from sgdlab.studies.comparison import Comparison, shown
 from sgdlab.ui.browser import widget_value
 from sgdlab.ui.controls import controls, menu
 from sgdlab.ui.playground import pictures, tuning
@@ -15,7 +17,7 @@ from sgdlab.ui.state import State
 
 
 def toolbar(state: State, comparison: Comparison | None) -> None:
-    view = state.experiment.view
+    view, convex = state.experiment.view, state.experiment.problem.model_type.convex
     if not view.controls:  # else a teacher chose the controls
         _pin_button(state)
         if (pins := menu(f"Pins ({len(state.pins)})", "pins", disabled=not state.pins)).open:
@@ -24,8 +26,9 @@ def toolbar(state: State, comparison: Comparison | None) -> None:
         tuning.button(state)
         if (axes := menu("Metrics and axes", "axes")).open:
             with axes:
-                controls(state, view, ("left", "right", "x_axis", "summary", "accuracy", "slopes", "raw"))
-        controls(state, view, ("log_x", "show_steps", "theory"))
+                _metrics(state, comparison)
+                controls(state, view, ("x_axis", "summary", *["accuracy"] * convex, "slopes", "raw"))
+        controls(state, view, ("log_x", "show_steps", *["theory"] * (convex or view.theory)))
         pictures.theory_choice(state)
     sharing(state, comparison)
 
@@ -34,6 +37,14 @@ def why_not_pin(state: State) -> str:
     if any(pin.method == state.experiment.method for pin in state.pins):
         return "This method is pinned already. Change a control to compare another with it."
     return f"{MOST_PINS} methods are pinned, which is the most. Remove one first." * (len(state.pins) == MOST_PINS)
+
+
+def _metrics(state: State, comparison: Comparison | None) -> None:
+    """Each list has what the problem can measure, and names what is drawn in place of a gap that it lacks."""
+    experiment = state.experiment
+    view = experiment.view if experiment.problem.model_type.convex else shown(experiment.view, experiment.problem.model)
+    lacking = [name for name, metric in METRICS.items() if comparison and unmet(comparison.problem, metric.needs)]
+    controls(state, view, ("left", "right"), without=lacking)
 
 
 def _pin_button(state: State) -> None:
