@@ -15,6 +15,7 @@ from sklearn.linear_model import LogisticRegression, SGDClassifier
 import sgdlab
 from sgdlab import Experiment, InputError, Method, Problem
 from sgdlab.interrupts import watched_by
+from sgdlab.jobs.source import Source
 from sgdlab.present import sweep_report as words
 from sgdlab.settings.sweep import NUMBERS, SWEEPABLE, spaced
 from sgdlab.studies.sweeps import Grid, SweepTask
@@ -216,6 +217,31 @@ def test_a_setting_swept_beside_a_choice_is_refused_under_options_that_lack_it(p
     found = sgdlab.sweep(problem, over={"algorithm": ["sgd", "adam"], "beta1": [0.1, 0.5]}, epochs=2)
     assert found.refused.tolist() == [[True, True], [False, False]]
     assert found.scores[1, 0] != found.scores[1, 1]
+
+
+@pytest.mark.parametrize(
+    ("shared", "over"),
+    [
+        ({"algorithm": "coordinate", "model": "ridge"}, {"selection": ["cyclic", "greedy"], "lam": ["1/n", None, 1]}),
+        ({"algorithm": "fista", "epochs": 60}, {"restart": [False, True]}),
+        ({"algorithm": "gd", "model": "network"}, {"hidden": [(), (3, 2)], "activation": ["tanh", "relu"]}),
+        ({"algorithm": "muon"}, {"step_scale": [0.1, 0.2, 0.5, 1, 2], "average_from": [None, 0.5]}),
+    ],
+)
+def test_switches_layers_and_a_methods_own_choices_are_swept(shared, over):
+    experiment = SMALL.replace(**shared)
+    found = sgdlab.sweep(experiment, over=over, score="objective")
+    assert len(found.table()) == found.scores.size and np.ptp(found.scores) > 0
+    for place in np.ndindex(found.scores.shape):
+        cell = experiment.replace(**found.grid.values(place))
+        run = sgdlab.solve(Source(cell.problem, 0).problem, cell.method, cell.run.epochs)
+        assert found.scores[place] == pytest.approx(run.metric("objective")[-1], rel=1e-9)
+    assert words.findings(found)[0].startswith("Best") and sgdlab.plot(found).data
+
+
+def test_a_wider_network_is_estimated_dearer():
+    narrow, wide = (SweepTask(Grid(SMALL.replace(model="network"), {"hidden": [2, most]})) for most in (4, 200))
+    assert wide.work > narrow.work and wide.scratch > narrow.scratch
 
 
 def test_the_cost_is_known_before_any_rows_are_drawn():

@@ -56,6 +56,12 @@ def test_of_steps_that_all_reach_rounding_error_the_quickest_wins():
     assert tuned.results[0].step == pytest.approx(2 / (RIDGE.L + RIDGE.mu), rel=0.07)
 
 
+def test_a_method_that_overruns_the_budget_is_named():
+    tuning = sgdlab.tune(Problem(sgdlab.simulate(n=60, d=8)), [Method("newton"), Method("gd")], epochs=3)
+    [remark] = [sentence for sentence in words.findings(tuning) if "spends" in sentence]
+    assert remark.startswith("“Newton”") and f"{tuning.results[0].report.runs[0].final_cost / 60:g} epochs" in remark
+
+
 def test_with_no_minimum_the_objective_is_the_score():
     separable = Problem(sgdlab.Dataset([[1.0], [2.0], [-1.0]], [1, 1, 0]), lam=0)
     tuned = sgdlab.tune(separable, Method("gd"), epochs=5)

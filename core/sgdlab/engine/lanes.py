@@ -50,7 +50,7 @@ def packed[T](runs: Iterable[tuple[T, Plan]]) -> Iterator[dict[T, Plan]]:
     fitting: dict[Hashable, bool] = {}
     for name, plan in runs:
         # A momentum of 0 takes other code, and no lane's rounding may depend on its neighbours.
-        key = plan.problem, plan.run, *(bool(v) if own in PER_LANE else v for own, v in plan.values.items())
+        key = plan.problem, plan.run, *(bool(v) if own in PER_LANE else v for own, v in vars(plan.method).items())
         if key not in filling:
             filling[key], fitting[key] = {}, fits(plan)
         filling[key][name] = plan

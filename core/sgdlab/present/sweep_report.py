@@ -17,7 +17,8 @@ MINIMISER = "Held-out loss of the minimiser"
 
 def value_text(name: str, value: Any) -> str:
     if name in CHOICES:
-        return str(SWEEPABLE[name].options.get(value, value if name == "algorithm" else "Your own"))
+        unusual = SWEEPABLE[name].write(value) if isinstance(value, tuple) else value
+        return str(CHOICES[name].get(value, "Your own" if name == "schedule" else unusual))
     if not is_amount(value):
         return value or SWEEPABLE[name].none
     return number(value) if float(f"{value:.3g}") == value else f"{value:,.12g}"
@@ -105,7 +106,7 @@ def _cautions(sweep: Sweep, best: Cell) -> list[str]:
         sentences.append(
             "Each problem has its own optimum, so the gap shows which is easiest, not which predicts best."
         )
-    if sweep.grid.of_problem and sweep.grid.metric == "objective":
+    if set(sweep.grid.of_problem) - {"init_scale"} and sweep.grid.metric == "objective":
         sentences.append("Each problem has its own objective, so choose between them by the held-out loss.")
     return sentences
 

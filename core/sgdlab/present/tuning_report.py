@@ -4,6 +4,7 @@ import numpy as np
 
 from sgdlab.present.report import spread_text
 from sgdlab.settings.sweep import SCORES
+from sgdlab.studies.repeats import Repeats
 from sgdlab.studies.tuning import Tuned, Tuning
 from sgdlab.wording import number
 
@@ -53,6 +54,8 @@ def findings(tuning: Tuning) -> list[str]:
 def _remark(tuned: Tuned) -> str:
     if tuned.refusal:
         return f"cannot run: {tuned.refusal}"
+    if tuned.report and (spent := _epochs_of(tuned.report)) > 1.05 * tuned.report.plan.run.epochs:
+        return f"finishes the step that it has begun, and so spends {number(spent)} epochs."
     if not tuned.runs:
         return "has no step to tune."
     if tuned.step is None:
@@ -62,6 +65,10 @@ def _remark(tuned: Tuned) -> str:
     if tuned.step in tuned.steps[[0, -1]]:
         return "does best at the end of the widest search, so a better step may lie beyond it."
     return ""
+
+
+def _epochs_of(report: Repeats) -> float:
+    return max(run.final_cost for run in report.runs) / report.problem.n
 
 
 def _seeds(seeds: range) -> str:

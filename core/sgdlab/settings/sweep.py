@@ -1,5 +1,6 @@
 """What the Tune page sweeps: which settings, over which values, and by what score."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -11,8 +12,13 @@ from sgdlab.settings.method import Method
 from sgdlab.settings.problem import READING, ProblemSettings
 
 _FIRST = ("step_scale", "step", "momentum", "batch", "average_from")
-#: The choices that can be swept.
-CHOICES = ("algorithm", "schedule", "sampling", "momentum_form")
+_LAYERS = ((), (2,), (4,), (8,), (16,), (32,), (64,), (16, 16), (16, 16, 16))
+#: The choices that can be swept, each with the labels of its usual options.
+CHOICES: dict[str, Mapping[Any, Any]] = {
+    name: kind.options if isinstance(kind, Choice) else {False: "Off", True: "On"}
+    for name in (*Method.declared(), "activation")
+    if isinstance(kind := SETTINGS[name], Choice | Flag)
+} | {"hidden": {widths: SETTINGS["hidden"].write(widths) for widths in _LAYERS}}
 #: Every numeric setting of the method and the problem, and the budget. Digits are labels, not amounts.
 NUMBERS = {
     name: kind
@@ -55,8 +61,13 @@ _RANGES: dict[str, tuple[float, float, int]] = {
 
 
 def is_amount(value: Any) -> bool:
-    """Whether a swept value has a place on a number line, which "off" and 1/n have not."""
-    return isinstance(value, int | float)
+    """Whether a swept value has a place on a number line, which "off", 1/n and a switch have not."""
+    return isinstance(value, int | float) and not isinstance(value, bool)
+
+
+def written_options(name: str) -> dict[str, Any]:
+    """A choice's usual options, by their text in a link."""
+    return {SWEEPABLE[name].write(option): option for option in CHOICES[name]}
 
 
 def usual_range(name: str) -> tuple[float, float, int]:
@@ -75,7 +86,7 @@ def spaced(
 ) -> SweptValues:
     """Round values of a setting from `low` to `high`. Whatever is left out is as usual for that setting."""
     if name in CHOICES:
-        return tuple(SWEEPABLE[name].options)
+        return tuple(CHOICES[name])
     kind, usual = SWEEPABLE[name], usual_range(name)
     if (low, high, count, spacing) == (None, None, None, "auto") and name not in _RANGES and kind.ticks:
         return tuple(kind.check(name, tick) for tick in kind.ticks if tick >= usual[0])
@@ -176,6 +187,6 @@ class SweepSettings(Group):
 
     def _values(self, axis: str, name: str) -> SweptValues:
         if name in CHOICES:  # options that belong to another choice are passed over
-            own = SWEEPABLE[name].options
-            return tuple(option for option in getattr(self, f"{axis}_options") if option in own) or spaced(name)
+            own = written_options(name)
+            return tuple(own[text] for text in getattr(self, f"{axis}_options") if text in own) or spaced(name)
         return spaced(name, *(getattr(self, f"{axis}_{part}") for part in ("from", "to", "count", "spacing")))

@@ -17,7 +17,7 @@ from sgdlab.problems.registry import MODELS
 from sgdlab.schema.kinds import Choice, Number, Values
 from sgdlab.settings import Experiment, Method, ProblemSettings
 from sgdlab.settings.experiment import settings_for
-from sgdlab.settings.sweep import CHOICES, SCORES, SWEEPABLE, SweptValues
+from sgdlab.settings.sweep import CHOICES, SCORES, SWEEPABLE, SweptValues, is_amount
 from sgdlab.studies.comparison import shown
 from sgdlab.studies.repeats import distinct_seeds
 from sgdlab.wording import brief
@@ -74,7 +74,7 @@ class Grid:
         #: A cost is read off the curve that the Playground draws, which with theory on is the mean.
         self.summary = (shown(experiment.view) if score == "cost" else experiment.view).summary
         #: A run that stops early can predict well on a problem whose minimiser does not, so both are scored.
-        self.scores_minimiser = score == "holdout_loss" and bool(self.of_problem)
+        self.scores_minimiser = score == "holdout_loss" and bool(self.of_problem) and MODELS[model].convex
         if (runs := math.prod(self.shape) * self.seeds) > MOST_RUNS:
             raise InputError(
                 f"This sweep has {runs:,} runs, and the limit is {MOST_RUNS:,}: use fewer values or seeds."
@@ -136,17 +136,19 @@ class Grid:
 
     def cost(self, base: Costs) -> Cost:
         """Of the whole sweep, given those of the problem that is not swept. Other settings count at their dearest."""
-        sizes = {name: values for name, values in self.over.items() if name in ("n", "d", "epochs")}
+        sizes = {name: values for name, values in self.over.items() if name in ("n", "d", "hidden", "epochs")}
         kinds = [dict(zip(sizes, values, strict=True)) for values in itertools.product(*sizes.values())]
         cells = math.prod(self.shape) / len(kinds)
         problems = math.prod(len(self.over[name]) for name in self.of_problem) / len(kinds)
-        dearest = {name: (min if name == "lam" else max)(self.over[name]) for name in self.over.keys() & {"lam", "l1"}}
-        least = {name: min(self.over[name]) for name in self.over.keys() & {"batch", "average_from"}}
+        amounts = {name: some for name, values in self.over.items() if (some := list(filter(is_amount, values)))}
+        dearest = {name: (min if name == "lam" else max)(amounts[name]) for name in amounts.keys() & {"lam", "l1"}}
+        least = {name: min(amounts[name]) for name in amounts.keys() & {"batch", "average_from"}}
         methods = [Method.settle(method.changed() | least)[0] for method, _ in self.variants()]
         parts = []
         for kind in kinds:
             epochs = kind.pop("epochs", self.experiment.run.epochs)
-            costs = (Costs.of_simulated(self.experiment.problem.replace(**kind)) if kind else base).under(**dearest)
+            objective = dearest | {name: kind.pop(name) for name in kind.keys() & OBJECTIVE}
+            costs = (Costs.of_simulated(self.experiment.problem.replace(**kind)) if kind else base).under(**objective)
             points, setting_up = self.points(costs), in_turn([costs.data, costs.constants()])
             runs = in_turn(costs.run(method, epochs, points, [self.metric]) for method in methods)
             cell = runs.times(self.seeds / len(methods))

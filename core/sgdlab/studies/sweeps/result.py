@@ -11,7 +11,7 @@ lazy import pandas as pd
 from sgdlab.arrays import Floats
 from sgdlab.engine.status import Status
 from sgdlab.errors import InputError
-from sgdlab.settings.sweep import SWEEPABLE, SweptValues
+from sgdlab.settings.sweep import SWEEPABLE, SweptValues, is_amount
 from sgdlab.studies.repeats import Repeats, Spread
 from sgdlab.studies.sweeps.grid import Grid, Index
 
@@ -181,5 +181,6 @@ def _lowest(scores: Floats) -> Index | None:
 
 
 def _column(name: str, values: SweptValues) -> NDArray[Any]:
-    symbolic = not all(isinstance(value, int | float | None) for value in values)
+    values = tuple(SWEEPABLE[name].write(value) if isinstance(value, tuple) else value for value in values)
+    symbolic = not all(is_amount(value) or value is None for value in values)
     return np.array(values, object if symbolic else int if getattr(SWEEPABLE[name], "integer", False) else float)

@@ -4,8 +4,9 @@ from collections.abc import Callable
 
 import streamlit as st
 
+from sgdlab.present.sweep_report import value_text
 from sgdlab.settings import ProblemSettings
-from sgdlab.settings.sweep import CHOICES, SWEEPABLE, SweepSettings, usual_range
+from sgdlab.settings.sweep import CHOICES, SWEEPABLE, SweepSettings, usual_range, written_options
 from sgdlab.ui.browser import widget_value
 from sgdlab.ui.controls import control, controls, fold, menu
 from sgdlab.ui.state import State
@@ -71,10 +72,10 @@ def _select(settings: SweepSettings, key: str, labels: dict[str, str], chosen: C
 
 
 def _options(state: State, settings: SweepSettings, axis: str, name: str) -> None:
-    kind, key = SWEEPABLE[name], f"{axis}_options"
-    st.session_state[key] = [option for option in getattr(settings, key) if option in kind.options]
+    options, key = written_options(name), f"{axis}_options"
+    st.session_state[key] = [text for text in getattr(settings, key) if text in options]
     st.multiselect(
-        kind.label, list(kind.options), format_func=lambda option: str(kind.options[option]), key=key,
+        SWEEPABLE[name].label, list(options), format_func=lambda text: value_text(name, options[text]), key=key,
         placeholder="All", on_change=lambda: state.update(**{key: tuple(widget_value(key))}),
     )  # fmt: skip
 
