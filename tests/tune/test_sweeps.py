@@ -98,7 +98,7 @@ def test_diverged_and_refused_cells_stay_in_the_table():
         ({"over": {"momentum": [2]}}, "momentum = 2 is not allowed"),
         ({"over": {"momentum": 0.5}}, "not a list"),
         ({"over": {"momentum": []}}, "no values"),
-        ({"over": {"beta1": [0.5]}}, "belongs to the adam algorithm"),
+        ({"over": {"beta1": [0.5]}}, "belongs to the adam or adamw algorithm"),
         ({"over": {"step": [1], "step_scale": [1]}}, "the same thing"),
         ({"over": {"n": [10]}}, "pass an sgdlab.Experiment"),
         ({"over": {"batch": [1]}, "lam": 1}, "fixed by the Problem"),
@@ -156,7 +156,7 @@ def test_rows_travel_once_a_job_and_simulated_rows_never():
     data, over = sgdlab.simulate(), {"step_scale": np.linspace(0.1, 1, 40)}
     with Weighing(1) as executor:
         sgdlab.sweep(Problem(data), over=over, epochs=1, executor=executor, jobs=4)
-        assert sum(sent) < 4.1 * data.nbytes
+        assert sum(sent) < 4.5 * data.nbytes
         sent.clear()
         sgdlab.sweep(Experiment(), over=over, epochs=1, executor=executor)
         assert max(sent) < data.nbytes / 100

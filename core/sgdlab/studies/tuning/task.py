@@ -57,7 +57,8 @@ class TuningTask(Task):
     def _sweep_like(self, method: Method) -> SweepTask:
         """A sweep that is as wide as a whole search, for its estimates."""
         model = method if _has_step(method) else Method()
-        experiment = Experiment(self.experiment.problem, model, self._tuning_run)
+        run = self._tuning_run.replace(seed=self.experiment.run.seed)  # which draws the rows
+        experiment = Experiment(self.experiment.problem, model, run)
         return SweepTask(Grid(experiment, {"step": [1.0] * USUAL_TRIES}, self.score, self._source), self._cache)
 
     @property
