@@ -11,7 +11,7 @@ from sgdlab.jobs.tasks import Call, Task
 from sgdlab.settings import OPENING
 from sgdlab.studies.comparison import ComparisonTask
 from sgdlab.ui.limits import Limits
-from sgdlab.ui.waiting import JobQueue, PageLock
+from sgdlab.ui.waiting import FairThread, JobQueue, PageLock, Share
 
 
 def test_the_cache_stays_within_its_bytes_and_evicts_runs_before_their_data():
@@ -43,6 +43,29 @@ def test_many_users_opening_one_link_cause_one_computation(monkeypatch):
     with ThreadPoolExecutor(12) as pool:
         assert len(set(pool.map(user, range(12)))) == 1
     assert len(started) == len(OPENING.compared)
+
+
+def test_a_click_goes_before_drags_and_drags_get_equal_time_not_equal_frames():
+    now, served, ended = [0.0], [], threading.Event()
+    thread = FairThread(credit=5, clock=lambda: now[0])
+
+    def frame(name, seconds):
+        served.append(name)
+        now[0] += seconds
+        if len(served) == 40:
+            thread.submit(Share(), lambda: served.append("click"))
+
+    def drag(name, seconds, share):
+        if len(served) >= 100:
+            return ended.set()
+        answer = thread.submit(share, lambda: frame(name, seconds))
+        answer.add_done_callback(lambda _: drag(name, seconds, share))
+
+    thread.submit(Share(), lambda: (drag("light", 1, Share()), drag("heavy", 4, Share())))
+    assert ended.wait(60) and served[40] == "click"
+    assert served.count("light") == pytest.approx(4 * served.count("heavy"), abs=4)
+    with pytest.raises(ZeroDivisionError):
+        thread.submit(Share(), lambda: 1 / 0).result()
 
 
 def ahead_of(queue, user, job="job", task=None):

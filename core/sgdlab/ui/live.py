@@ -10,11 +10,10 @@ If the last frame leaves nothing else on the page to redraw, a release needs no 
 import asyncio
 import contextlib
 import copy
+import functools
 import json
-import time
 import weakref
 from collections.abc import Callable, Hashable
-from concurrent.futures import ThreadPoolExecutor
 from typing import Any, NamedTuple, Self
 from urllib.parse import urlencode
 
@@ -32,14 +31,14 @@ from sgdlab.ui.cache import CACHE
 from sgdlab.ui.controls import applicability, catch_up, declared
 from sgdlab.ui.limits import LIMITS
 from sgdlab.ui.state import State
+from sgdlab.ui.waiting import FairThread, Share
 
 #: What a page's component draws. "parts" has HTML for the places that `text.part` marks, and "around" is from `around`.
 type Frame = dict[str, Any]
 TOO_HEAVY = "This is too much work to follow. Let go to see it."
 _LONGEST_REQUEST = 4096
 _tabs = weakref.WeakValueDictionary[str, State]()  # by token, which only the tab itself is told
-_thread = ThreadPoolExecutor(1, "sgdlab-live")  # one, so that a page never waits for more than one frame
-_waiting: set[WebSocket] = set()
+_thread = FairThread()  # one, so that a page never waits for more than one frame
 
 
 class Worker(NamedTuple):
@@ -127,9 +126,7 @@ class _Request(NamedTuple):
         raise ValueError("Not a request of the fast channel.")
 
 
-def _answer(request: _Request, arrays: _Arrays) -> tuple[str, float]:
-    """The answer, and the CPU time that it took."""
-    began = time.thread_time()
+def _answer(request: _Request, arrays: _Arrays) -> str:
     with work.PAGE_LOCK.taken():
         try:
             if (tab := _tabs.get(request.token)) is None or (draw := tab.draw_frame) is None:
@@ -146,7 +143,7 @@ def _answer(request: _Request, arrays: _Arrays) -> tuple[str, float]:
             answer = {"note": TOO_HEAVY}
         except InputError as error:
             answer = {"note": text.labelled(str(error))}
-        return json.dumps(answer), time.thread_time() - began
+        return json.dumps(answer)
 
 
 def _value(tab: State, name: str, shown: str) -> Any:
@@ -170,20 +167,15 @@ async def _serve(socket: WebSocket) -> None:
     if not _is_origin_allowed(socket.headers.get("origin"), socket.headers.get("host")):
         return await socket.close(WS_1008_POLICY_VIOLATION)
     await socket.accept()
-    arrays, loop = _Arrays(), asyncio.get_running_loop()
+    arrays, share = _Arrays(), Share()
     with contextlib.suppress(WebSocketDisconnect):
         while (message := await socket.receive())["type"] == "websocket.receive":
             try:
                 request = _Request.read(message.get("text") or "")
             except ValueError:
                 return await socket.close(WS_1008_POLICY_VIOLATION)
-            _waiting.add(socket)
-            try:
-                answer, seconds = await loop.run_in_executor(_thread, _answer, request, arrays)
-            finally:
-                _waiting.discard(socket)
-            await socket.send_text(answer)
-            await asyncio.sleep(seconds * len(_waiting))  # so each hand gets an equal share of time, not of frames
+            answer = _thread.submit(share, functools.partial(_answer, request, arrays))
+            await socket.send_text(await asyncio.wrap_future(answer))
 
 
 ROUTES = [WebSocketRoute("/{base:path}live", _serve)]

@@ -1,11 +1,13 @@
-"""Who goes next, first come, first served: a lock for pages, and a queue for long requests."""
+"""Who goes next: a lock for pages, a thread for the frames of drags, and a queue for long requests."""
 
 import contextlib
 import itertools
 import math
+import queue
 import threading
 import time
 from collections.abc import Callable, Hashable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
 from typing import Any
 
@@ -38,6 +40,42 @@ class PageLock:
         """Let the next page start. Call it early, before work that is known to be long."""
         if left := getattr(self._own, "left", None):
             left.set()
+
+
+@dataclass
+class Share:
+    """What one user has had of a `FairThread`."""
+
+    seconds: float = 0.0
+
+
+class FairThread:
+    """Start-time fair queueing: users who keep asking get equal CPU time, and one who seldom asks goes before them."""
+
+    def __init__(self, credit: float = 0.1, clock: Callable[[], float] = time.thread_time) -> None:
+        """`credit` is the most seconds that a pause saves up."""
+        self._credit, self._clock, self._served = credit, clock, 0.0
+        self._thread, self._order = ThreadPoolExecutor(1, "sgdlab-live"), itertools.count()
+        self._waiting = queue.PriorityQueue[tuple[float, int, Share, Callable[[], Any], Future[Any]]]()
+
+    def submit[T](self, share: Share, function: Callable[[], T]) -> Future[T]:
+        share.seconds, result = max(share.seconds, self._served - self._credit), Future[T]()
+        self._waiting.put((share.seconds, next(self._order), share, function, result))
+        self._thread.submit(self._serve_next)
+        return result
+
+    def _serve_next(self) -> None:
+        start, _, share, function, result = self._waiting.get()
+        if not result.set_running_or_notify_cancel():
+            return
+        self._served, began = max(self._served, start), self._clock()
+        try:
+            value = function()
+        except Exception as error:
+            result.set_exception(error)
+        else:
+            share.seconds += self._clock() - began
+            result.set_result(value)
 
 
 @dataclass
