@@ -37,7 +37,7 @@ def test_the_python_examples_run(page, printed, capsys):
 @pytest.fixture
 def in_a_folder_with_their_files(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    shutil.copy(ROOT / "tests" / "exports" / "samples" / "cars.csv", tmp_path)
+    shutil.copy(ROOT / "tests" / "present" / "exports" / "samples" / "cars.csv", tmp_path)
     iris = load_iris(as_frame=True)
     iris.data.assign(species=iris.target_names[iris.target]).to_csv("iris.csv", index=False)
 

@@ -18,7 +18,7 @@ from benchmarks.serving import ROOT
 from sgdlab.cli import main
 from sgdlab.studies.comparison import ComparisonTask
 
-CARS = ROOT / "tests" / "exports" / "samples" / "cars.csv"
+CARS = ROOT / "tests" / "present" / "exports" / "samples" / "cars.csv"
 
 
 @pytest.fixture

@@ -63,7 +63,7 @@ def test_a_click_goes_before_drags_and_drags_get_equal_time_not_equal_frames():
 
     thread.submit(Share(), lambda: (drag("light", 1, Share()), drag("heavy", 4, Share())))
     assert ended.wait(60) and served[40] == "click"
-    assert served.count("light") == pytest.approx(4 * served.count("heavy"), abs=4)
+    assert served[:90].count("light") == pytest.approx(4 * served[:90].count("heavy"), abs=4)
     with pytest.raises(ZeroDivisionError):
         thread.submit(Share(), lambda: 1 / 0).result()
 

@@ -9,7 +9,7 @@ from playwright.sync_api import expect
 
 from benchmarks import serving
 
-CARS = (serving.ROOT / "tests" / "exports" / "samples" / "cars.csv").read_bytes()
+CARS = (serving.ROOT / "tests" / "present" / "exports" / "samples" / "cars.csv").read_bytes()
 GATED = """
 import os, time
 from streamlit.web import cli

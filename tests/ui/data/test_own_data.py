@@ -10,7 +10,7 @@ from sgdlab.settings import OPENING, files, links
 from sgdlab.ui import memory
 from sgdlab.ui.data import uploader
 
-SAMPLES = ROOT / "tests" / "exports" / "samples"
+SAMPLES = ROOT / "tests" / "present" / "exports" / "samples"
 CARS = (SAMPLES / "cars.csv").read_bytes()
 OTHER = CARS + b"900,60,USA,30\n"
 LINK = dict(parse_qsl((SAMPLES / "own-file.link").read_text().strip("?\n")))

@@ -120,7 +120,7 @@ def test_python_users_get_plotly_figures():
 
 
 def test_the_manuals_examples_run():
-    manual = (Path(__file__).parents[2] / "docs" / "landscape.md").read_text()
+    manual = (Path(__file__).parents[3] / "docs" / "landscape.md").read_text()
     names = {}
     exec("\n".join(examples("docs/landscape.md", "python")), names)
     assert names["path"].status == "converged" and names["survey"].best.kind == "minimum"

@@ -17,7 +17,7 @@ from sgdlab.settings import OPENING, SETTINGS, files, links
 from sgdlab.settings.sweep import SweepSettings
 
 SAMPLES = Path(__file__).parent / "samples"
-DOCS = (Path(__file__).parents[2] / "docs" / "formats.md").read_text()
+DOCS = (Path(__file__).parents[3] / "docs" / "formats.md").read_text()
 HEAD = '{"format": "sgdlab-experiment", "version": 1'
 FINAL_GAPS = {
     "simulated": [
