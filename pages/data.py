@@ -19,12 +19,11 @@ with upload:
     own_file.drop_zone(state)
 choices = st.container() if table else st.empty()  # the charts keep their place, and so do not remount
 
-diagnosis, refusal = None, None
+data, diagnosis, refusal = None, None, None
 try:
-    diagnosis = None if missing else results.diagnosis_of(state)
+    data = None if missing else results.real_rows(state)
 except InputError as error:
     refusal = error
-data = diagnosis.problem.data if diagnosis else None
 
 with about:
     results.introduction(experiment, data)
@@ -35,10 +34,15 @@ if table:
     with choices:
         form.columns()
         form.reading(refusal)
+
+try:  # only now, so that the target can be changed while a minimiser is being found
+    diagnosis = None if missing or refusal else results.diagnosis_of(state)
+except InputError as error:
+    refusal = error
 if refusal:
     text.error(refusal)
     with st.container(horizontal=True):
         form.answers(refusal)
 elif not missing:
     results.diagnostics(experiment, diagnosis)
-results.preview(table, data)
+results.preview(table, diagnosis.problem.data if diagnosis else data)

@@ -156,7 +156,8 @@ def _factorised(objective: LinearObjective, w: Floats, extra: Floats) -> tuple[P
 def _iterative(
     objective: LinearObjective, w: Floats, extra: Floats, scales: Floats, tolerance: float
 ) -> tuple[Product, Solve]:
-    product = objective.hessian_times(w)
+    """Scaling by the diagonal alone would spread out the eigenvalues that wide data leave clustered at λ."""
+    product, scales = objective.hessian_times(w), scales + 100 * objective.lam
 
     def times(v: Floats) -> Floats:
         interrupts.check()

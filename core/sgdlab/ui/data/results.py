@@ -8,6 +8,7 @@ import pandas as pd
 import streamlit as st
 
 from sgdlab.data.dataset import Dataset
+from sgdlab.data.simulated import HOLDOUT_ROWS
 from sgdlab.data.table import Table
 from sgdlab.present import report
 from sgdlab.present.charts import data as figures
@@ -23,7 +24,14 @@ from sgdlab.wording import counted, number
 _DIFFICULTY = (figures.weights_figure, figures.spectrum_figure, figures.smoothness_figure)
 _CONTENTS = (figures.features_figure, figures.targets_figure)
 _PREVIEW_ROWS, _PREVIEW_COLUMNS = 6, 12
+_DRAWN = "Gaussian rows. The target is a noisy linear score: its sign for two classes, or the highest of several."
 _SCALINGS = {False: "Raw", None: "Automatic", True: "Standardised"}
+
+
+def real_rows(state: State) -> Dataset | None:
+    """Simulated ones are drawn later, as part of the diagnosis."""
+    source = source_of(state)
+    return None if source.settings.dataset == "simulated" else source.problem.data
 
 
 def diagnosis_of(state: State) -> Diagnosis | None:
@@ -36,15 +44,17 @@ def diagnosis_of(state: State) -> Diagnosis | None:
 
 def introduction(experiment: Experiment, data: Dataset | None) -> None:
     """Which data these are, and all that was done to them."""
-    parts = [f"<h3>{html.escape(text.data_name(experiment.problem))}</h3>"]
+    problem, about = experiment.problem, ""
     if data:
-        held_out = f", and {data.holdout.n:,} held out" if data.holdout else ""
-        parts.append(text.sentences([f"{counted(data.n, 'row')} of {counted(data.d, 'feature')}{held_out}."]))
-        drawn = (
-            "Gaussian rows. The target is a noisy linear score: its sign for two classes, or the highest of several."
-        )
-        parts.append(text.small_print(" ".join(data.report) or drawn))
-    st.html("".join(parts))
+        about = _size(data.n, data.d, data.holdout.n if data.holdout else 0) + text.small_print(" ".join(data.report))
+    elif problem.dataset == "simulated":
+        about = _size(problem.n, problem.d, HOLDOUT_ROWS) + text.small_print(_DRAWN)
+    st.html(f"<h3>{html.escape(text.data_name(problem))}</h3>{about}")
+
+
+def _size(n: int, d: int, held_out: int) -> str:
+    more = f", and {held_out:,} held out" if held_out else ""
+    return text.sentences([f"{counted(n, 'row')} of {counted(d, 'feature')}{more}."])
 
 
 def diagnostics(experiment: Experiment, diagnosis: Diagnosis | None) -> None:
