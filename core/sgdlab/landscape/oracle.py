@@ -6,10 +6,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from sgdlab.arrays import Floats
+from sgdlab.arrays import Floats, read_only
 from sgdlab.data.streams import Stream, generator
 from sgdlab.engine.oracle import BudgetSpent, point_of
+from sgdlab.landscape.surfaces.region import Region
 from sgdlab.landscape.surfaces.surface import Point, Surface
+from sgdlab.problems import needs
 
 _MOST_IN_A_STEP = 2000
 
@@ -22,11 +24,11 @@ class Trial(NamedTuple):
 class SurfaceOracle:
     """sign × f, tilted by the noise of the step in hand. It notes what the method asks, for the page to show."""
 
-    n, d, batch, lam = 1, 2, 1, 0.0
+    n, d, batch, lam, l1, constrained = 1, 2, 1, 0.0, 0.0, read_only(np.ones(2, bool))
 
-    def __init__(self, surface: Surface, sign: float, step: float, seed: int = 0) -> None:
+    def __init__(self, surface: Surface, region: Region, sign: float, step: float, seed: int = 0) -> None:
         self._surface, self._sign, self.last_step, self._seed = surface, sign, step, seed
-        self.t, self.cost = -1, 0
+        self.t, self.cost, self.penalty = -1, 0, region.penalty
 
     def begin_step(self, noise: Floats) -> None:
         """It must come before any question."""
@@ -64,7 +66,11 @@ class SurfaceOracle:
         return self.hessian(w) @ v
 
     def prox(self, v: Floats, step: float) -> Floats:
-        return point_of(v, (2,))
+        return self.penalty.prox(point_of(v, (2,)), step)
+
+    def linear_minimiser(self, gradient: Floats) -> Floats:
+        needs.require(self, "The linear minimiser", [needs.bounded])
+        return self.penalty.constraint.vertex(point_of(gradient, (2,)))
 
     def draw(self) -> Any:
         return np.zeros(1, int)

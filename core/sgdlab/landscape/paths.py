@@ -1,7 +1,7 @@
 """One method's walk over a surface, by the solvers' own update rules and searches."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from enum import StrEnum
 from typing import Any
@@ -14,8 +14,9 @@ from sgdlab.engine.slips import Witness
 from sgdlab.engine.status import BLOW_UP
 from sgdlab.errors import Slip
 from sgdlab.landscape.oracle import SurfaceOracle, Trial
-from sgdlab.landscape.racers import method_for, sign_of
+from sgdlab.landscape.racers import method_for, points_of, refusal_of, region_of, sign_of
 from sgdlab.landscape.surfaces.critical import CriticalPoint, critical_point_near, falls_for_ever
+from sgdlab.landscape.surfaces.region import Region
 from sgdlab.landscape.surfaces.surface import Point, Surface
 from sgdlab.methods.line_search import Search
 from sgdlab.settings import Method
@@ -55,6 +56,7 @@ class Trajectory:
     outside: Point | None  # where it could not go
     evaluations: int  # of f, its gradient or its Hessian
     refusal: str = ""
+    place: str | None = None  # where it ended, with respect to the constraint set
 
     @property
     def label(self) -> str:
@@ -86,6 +88,8 @@ class Trajectory:
         if self.status is Ending.DIVERGED:
             return f"diverged after {count}: try a smaller step"
         verb = _VERBS.get(self.status, "used all")
+        if self.place and self.critical is None:
+            return f"{verb} {count}, ending {self.place}, {end}"
         if self.critical is None:
             return f"{verb} {count}, ending at {end}; no critical point is near"
         x, y, _, kind, (low, high) = self.critical
@@ -110,15 +114,17 @@ def walk(
 ) -> Trajectory:
     """Take a step for each row of `noise`, until there is a reason to stop. f must be defined at the start."""
     method, sign, slope_at = method_for(racer, surface, start, settings), sign_of(settings), surface.slope.at
-    f = SurfaceOracle(surface, sign, method.step or math.nan, seed)
-    points = method.points(f, np.array(start, float), vars(method) | {"step": f.last_step})
+    region = region_of(settings)
+    f = SurfaceOracle(surface, region, sign, method.step or math.nan, seed)
+    points = points_of(method, f, np.array(start, float))
     points = _watched(points, f, str(method.parts), start) if method.parts.own else points
-    searches, evaluations, refusal = isinstance(method.shape, Search), 0, ""
+    searches, evaluations, refusal = isinstance(method.shape, Search), 0, refusal_of(method, f)
     tol_grad, tol_change = (-1 if tol is None else tol for tol in (settings.stop_gradient, settings.stop_change))
     w, (value, fx, fy) = list(start), slope_at(*start)
     far = BLOW_UP * max(abs(value), float(np.abs(surface.samples[2]).max(initial=0)))
     visited, moves, trials = [(*w, value, fx, fy)], [], []
-    status = Ending.CONVERGED if math.hypot(fx, fy) <= tol_grad else Ending.FINISHED
+    slope = _projected_slope(region, sign) if region else lambda _, fx, fy: math.hypot(fx, fy)
+    status = Ending.REFUSED if refusal else Ending.CONVERGED if slope(w, fx, fy) <= tol_grad else Ending.FINISHED
     outside = None
     with np.errstate(all="ignore"):
         for error in noise:
@@ -142,7 +148,7 @@ def walk(
                 status = Ending.UNBOUNDED if sign * value < 0 else Ending.DIVERGED
             elif not math.isfinite(value + norm):
                 status, outside = Ending.UNDEFINED, (w[0], w[1])
-            elif norm <= tol_grad:
+            elif slope(w, fx, fy) <= tol_grad:
                 status = Ending.CONVERGED
             elif math.dist(w, before) <= tol_change:
                 status = Ending.STALLED
@@ -151,10 +157,16 @@ def walk(
                 moves.append((f.last_step, *(error * np.nan if f.direction is None else f.direction)))
                 trials.append(f.trials if searches else [])
                 evaluations = f.cost
-    status, critical = _verdict(surface, visited[-1], sign, status)
+    status, critical = _verdict(surface, region, visited[-1], sign, status)
+    place = region.place_of(visited[-1][:2]) if region else None
     rows, taken = np.array(visited), np.array(moves).reshape(-1, 3)
     arrays = rows[:, :2], rows[:, 2], rows[:, 3:], taken[:, 0], taken[:, 1:], noise[: len(taken)]
-    return Trajectory(racer, method, *arrays, trials, status, critical, outside, evaluations, refusal)
+    return Trajectory(racer, method, *arrays, trials, status, critical, outside, evaluations, refusal, place)
+
+
+def _projected_slope(region: Region, sign: float) -> Callable[[Any, float, float], float]:
+    """The length of the projected gradient step, which is 0 where the set blocks every way down."""
+    return lambda w, fx, fy: math.dist(w, region.nearest([w[0] - sign * fx, w[1] - sign * fy]))
 
 
 def _watched(points: Iterator[Floats], f: SurfaceOracle, name: str, start: Point) -> Iterator[Floats]:
@@ -179,12 +191,17 @@ def _watched(points: Iterator[Floats], f: SurfaceOracle, name: str, start: Point
         begun = True
 
 
-def _verdict(surface: Surface, last: Any, sign: float, status: Ending) -> tuple[Ending, CriticalPoint | None]:
+def _verdict(
+    surface: Surface, region: Region, last: Any, sign: float, status: Ending
+) -> tuple[Ending, CriticalPoint | None]:
     if status not in (Ending.CONVERGED, Ending.STALLED, Ending.FINISHED, Ending.STOPPED):
         return status, None
     point, arrived = (last[0], last[1]), status is Ending.CONVERGED
     critical = critical_point_near(surface, point, surface.window.size * (0.25 if arrived else 0.05))
+    if region:  # at the boundary the gradient need not vanish, and a critical point further off says nothing
+        blocked = critical and region.touches(point) and math.dist(point, critical[:2]) > 1e-5 * surface.window.size
+        critical = critical if critical and region.holds(critical[:2]) and not blocked else None
     # A path that is past a critical point, and already better than it, is leaving it.
     if critical and (arrived or sign * (last[2] - critical.value) >= -1e-12 * abs(critical.value)):
         return status, critical
-    return Ending.UNBOUNDED if falls_for_ever(surface, point, sign) else status, None
+    return Ending.UNBOUNDED if not region and falls_for_ever(surface, point, sign) else status, None

@@ -1,18 +1,33 @@
 """The method that each racer stands for, with a step that suits the surface."""
 
+import itertools
 import math
+from typing import Any
 
 import numpy as np
 
+from sgdlab.arrays import Floats
 from sgdlab.errors import InputError
+from sgdlab.landscape.surfaces.region import Region
 from sgdlab.landscape.surfaces.surface import Point, Surface
+from sgdlab.methods.algorithm import Points
+from sgdlab.methods.coordinate import CoordinateDescent
 from sgdlab.methods.registry import OFFERED
+from sgdlab.problems import needs
+from sgdlab.problems.penalty import CONSTRAINTS
 from sgdlab.settings import Method
 from sgdlab.settings.landscape import LandscapeSettings, Racer
 
 # These methods move about γ a step whatever the gradient, so their steps are shares of the window.
 _SHARES = {"adagrad": 0.1, "rmsprop": 0.01, "adam": 0.03}
 _FACTORS = {"backtracking": 16, "nesterov": 2 / 3}  # one only ever shortens its step; the other is stable for less
+# These find their steps from the curvature or the set, so the race's own step means nothing to them.
+_SCALE_FREE: dict[str, dict[str, Any]] = {"newton": {"damped": False}, "coordinate": {"selection": "cyclic"}}
+_OF_THE_SET = (needs.no_prox, needs.bounded, needs.separable)  # the other needs are about data, which a surface lacks
+
+
+def region_of(settings: LandscapeSettings) -> Region:
+    return Region(CONSTRAINTS[settings.race_constraint].filled({"radius": settings.race_radius}))
 
 
 def sign_of(settings: LandscapeSettings) -> float:
@@ -22,6 +37,10 @@ def sign_of(settings: LandscapeSettings) -> float:
 def method_for(racer: Racer, surface: Surface, start: Point, settings: LandscapeSettings) -> Method:
     if isinstance(racer, Method) or racer in OFFERED:
         return _own(racer if isinstance(racer, Method) else Method(racer), surface, start, settings)
+    if racer in _SCALE_FREE:
+        return Method(racer, step=settings.race_scale, **_SCALE_FREE[racer])
+    if racer == "frank-wolfe":
+        return Method(racer)
     step = settings.race_step
     if step is None:
         usual = _SHARES[racer] * surface.window.size if racer in _SHARES else _plain_step(surface, start, settings)
@@ -33,6 +52,35 @@ def method_for(racer: Racer, surface: Surface, start: Point, settings: Landscape
     if racer == "line-search":
         return Method("gd", racer, step, bisections=settings.race_bisections)
     return Method("gd", "constant" if racer == "gd" else racer, step)
+
+
+def refusal_of(method: Method, f: Any) -> str:
+    reason = needs.unmet(f, [need for need in (*method.parts.needs, *method.shape.needs) if need in _OF_THE_SET])
+    return f"It {reason}." if reason else ""
+
+
+def points_of(method: Method, f: Any, w: Floats) -> Points:
+    if isinstance(method.parts, CoordinateDescent):
+        return _coordinate_descent(f, w, f.last_step)
+    return method.points(f, w, vars(method) | {"step": f.last_step})
+
+
+def _coordinate_descent(f: Any, w: Floats, step: float) -> Points:
+    """The solver's step of 1/L_j. A surface has no L_j, so the curvature at w stands in, halved until f falls."""
+    axes = itertools.cycle(np.eye(2))
+    while True:
+        (value, g), curvatures, before = f.value_and_gradient(w), np.abs(f.hessian(w).diagonal()), w
+        for axis in itertools.islice(axes, 2):  # a weight that will not move gives its turn to the other
+            gamma = 1 / (np.nan_to_num(curvatures @ axis) or f.L)
+            for _ in range(60):
+                trial = f.prox(w - gamma * g * axis, 0)
+                if f.value(trial) <= value - 1e-4 * g @ (w - trial) + 1e-14 * abs(value):
+                    break
+                gamma /= 2
+            w = f.prox(w - f.step(step * gamma) * g * axis, 0)
+            if math.dist(w, before) > 1e-11 * math.hypot(*w):
+                break
+        yield w
 
 
 def _own(method: Method, surface: Surface, start: Point, settings: LandscapeSettings) -> Method:

@@ -10,6 +10,7 @@ import numpy as np
 from sgdlab.data.streams import Stream, generator
 from sgdlab.errors import InputError
 from sgdlab.landscape.paths import Trajectory, walk
+from sgdlab.landscape.racers import region_of
 from sgdlab.landscape.surfaces.surface import Point, Surface, surface_of
 from sgdlab.landscape.surfaces.tokens import FormulaError
 from sgdlab.settings import Method, RunSettings
@@ -73,7 +74,9 @@ def chosen(surface: str, values: dict[str, Any]) -> tuple[LandscapeSettings, Sur
 
 def start_of(settings: LandscapeSettings, surface: Surface) -> Point:
     x, y = surface.start
-    return x if settings.start_x is None else settings.start_x, y if settings.start_y is None else settings.start_y
+    x, y = x if settings.start_x is None else settings.start_x, y if settings.start_y is None else settings.start_y
+    x, y = region_of(settings).nearest((x, y)).tolist()
+    return x, y
 
 
 def defined_at(surface: Surface, point: Point) -> bool:

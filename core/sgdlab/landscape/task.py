@@ -9,12 +9,14 @@ from typing import Any
 from sgdlab.errors import InputError
 from sgdlab.interrupts import interruptible
 from sgdlab.jobs.cache import NO_CACHE, Cache
-from sgdlab.jobs.costs import in_turn
+from sgdlab.jobs.costs import Cost, in_turn
 from sgdlab.jobs.tasks import Steps, Task
 from sgdlab.landscape.races import Race, runner
 from sgdlab.landscape.starts import SEARCH_STEPS, Survey, search, survey_of
+from sgdlab.landscape.surfaces.plane import EigenPlane, grid_side
 from sgdlab.landscape.surfaces.surface import Surface
 from sgdlab.lazy import lazy
+from sgdlab.problems import needs
 from sgdlab.settings import Experiment
 from sgdlab.settings.landscape import LandscapeSettings
 from sgdlab.studies.comparison import Comparison, ComparisonTask
@@ -22,7 +24,6 @@ lazy from sgdlab.data.table import Table
 
 _OPERATION_WORK = 200  # one operation of a formula, in the units of `Cost.work`
 _TRIALS = 12  # a usual line search's
-_SURFACE = 2000  # points at which a plane's height is found
 _HEIGHTS = 3000  # points of a path and its average that are lifted on to a surface in relief
 
 
@@ -78,10 +79,18 @@ class PlaneTask[T](Task):
         source = self._runs.source
         self._cache, self._drawn = cache, (*source.key, ("drawn", experiment, settings))
         costs, paths = self._runs.costs, len(experiment.compared)
-        heights = 0 if costs.like.quadratic else _SURFACE + paths * _HEIGHTS * settings.three_d
-        axes = [costs.spectrum(min(costs.n, costs.like.size))] * costs.like.convex
+        like = costs.like
+        heights = grid_side(like, costs.n) ** 2 + paths * _HEIGHTS * settings.three_d
+        ground = costs.curve("objective", heights)
+        if like.convex:  # a score takes three numbers on the plane
+            ground = Cost(heights * (costs.n * like.loss.width() * 15 + like.size * bool(like.l1)), 0, 2**24)
+        axes = Cost(6e4 * like.size, 0, 4000 * like.size)  # principal directions
+        if settings.plane in ("auto", "eigenvectors") and not needs.unmet(like, EigenPlane.needs):
+            axes = costs.spectrum(
+                min(costs.n, like.size) if like.size == like.d and not like.data.sparse else like.size
+            )
         gradients = costs.curve("gradient_norm", paths * self._runs.points)
-        drawing = in_turn([*axes, costs.curve("objective", heights), gradients])
+        drawing = in_turn([axes, ground, gradients])
         super().__init__(self._runs.work + drawing.work, self._runs.nbytes, drawing.scratch)
         self._share = self._runs.work / self.work
 

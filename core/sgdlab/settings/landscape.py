@@ -1,10 +1,11 @@
 """What the Landscape page shows: a surface, and a race on it."""
 
 from collections import ChainMap
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from sgdlab.methods.registry import OFFERED
+from sgdlab.problems.penalty import CONSTRAINTS, Bounded
 from sgdlab.schema.group import Group, setting
 from sgdlab.schema.kinds import Choice, Flag, Names, Number, Reason, Text, Values, log_ticks
 from sgdlab.settings.method import Method
@@ -30,10 +31,20 @@ RACERS = {
     "backtracking": "Backtracking",
     "rmsprop": "RMSProp",
     "adagrad": "AdaGrad",
+    "newton": "Newton",
+    "coordinate": "Coordinate descent",
+    "frank-wolfe": "Frank–Wolfe",
+}
+PLANES = {
+    "auto": "As suits the problem",
+    "eigenvectors": "Two eigenvectors",
+    "weights": "Two weights",
+    "paths": "Closest to the paths",
 }
 GOALS = {"minimise": "Minimise", "maximise": "Maximise"}
 CURVES = {"value": "Value f", "gradient": "Gradient ‖∇f‖"}
 LONGEST_FORMULA = 200
+_DIRECTION = "Its number, from 1: an eigenvector from the stiffest, a weight, or a principal direction of the paths."
 
 
 type Racer = str | Method  # a name, or a user's own optimiser
@@ -71,6 +82,14 @@ def _raced_by(*racers: str) -> Reason:
     return lambda values: _racing(values) or (None if set(racers) & set(values["racers"]) else absent)
 
 
+def _bounded(values: Values) -> str | None:
+    return _racing(values) or (None if CONSTRAINTS[values["race_constraint"]].bounded else "choose a ball or a box")
+
+
+def _unconstrained(values: Values) -> str | None:
+    return _racing(values) or (None if values["race_constraint"] == "none" else "its searches know no constraint")
+
+
 def _scaled(values: Values) -> str | None:
     return _racing(values) or (None if values["race_step"] is None else "the step is set directly")
 
@@ -94,21 +113,31 @@ class LandscapeSettings(Group):
                low=1, high=1e6, ticks=log_ticks(1, 1000))
     )  # fmt: skip
     rotation: float = setting(
-        Number(25.0, "Rotation (degrees)", "Turns the bowl. Only AdaGrad, RMSProp and Adam depend on the axes.",
+        Number(25.0, "Rotation (degrees)", "Turns the bowl. Adaptive methods and coordinate descent notice.",
                _on("quadratic"), low=-90, high=90, step=5)
     )  # fmt: skip
+    plane: str = setting(
+        Choice("auto", "Plane", "Eigenvectors show conditioning, and weights show zeros and the constraint set.",
+               _on("problem"), options=PLANES)
+    )  # fmt: skip
     across: int | None = setting(
-        Number(None, "Direction across", "An eigenvector of the Hessian at w*, counted from the stiffest, which is 1.",
-               _on("problem"), low=1, high=1e6, integer=True, none="flattest")
-    )  # fmt: skip
-    up: int = setting(
-        Number(1, "Direction up", "An eigenvector of the Hessian at w*, counted from the stiffest, which is 1.",
-               _on("problem"), low=1, high=1e6, integer=True)
-    )  # fmt: skip
+        Number(None, "Direction across", _DIRECTION, _on("problem"), low=1, high=1e9, integer=True, none="automatic")
+    )
+    up: int | None = setting(
+        Number(None, "Direction up", _DIRECTION, _on("problem"), low=1, high=1e9, integer=True, none="automatic")
+    )
     close_up: bool = setting(
-        Flag(False, "Close-up of w*", "Frame the second half of the runs, where noise rules.", _on("problem"))
+        Flag(False, "Close-up of the end", "Frame the second half of the runs, where noise rules.", _on("problem"))
     )
     goal: str = setting(Choice("minimise", "Goal", "To maximise f, the methods minimise −f.", _racing, options=GOALS))
+    race_constraint: str = setting(
+        Choice("none", "Constraint", "A set to stay in. The methods project each step back on to it.", _racing,
+               options={name: constraint.label.removesuffix(" weights") for name, constraint in CONSTRAINTS.items()})
+    )  # fmt: skip
+    race_radius: float = setting(
+        replace(Bounded.declared()["radius"], unless=_bounded, low=1e-6, high=1e6,
+                ticks=(*(tenths / 10 for tenths in range(1, 31)), 4, 5, 7, 10, 20, 50, 100))
+    )  # fmt: skip
     start_x: float | None = setting(
         Number(None, "Start x", "Or click the map.", _racing, low=-1e9, high=1e9, none="default")
     )
@@ -153,7 +182,7 @@ class LandscapeSettings(Group):
     )  # fmt: skip
     starts: int | None = setting(
         Number(None, "Multi-start", "Search from this many points spread over the map, and list what is found.",
-               _racing, low=1, high=100, integer=True, none="off", ticks=(5, 10, 20, 50, 100))
+               _unconstrained, low=1, high=100, integer=True, none="off", ticks=(5, 10, 20, 50, 100))
     )  # fmt: skip
     curve: str = setting(Choice("value", "Curve", "What the curve beside the map measures.", options=CURVES))
     three_d: bool = setting(Flag(False, "3-D view", "Draw the surface in relief. Drag to turn it."))

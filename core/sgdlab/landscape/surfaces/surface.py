@@ -136,16 +136,27 @@ def surface_of(settings: LandscapeSettings) -> Surface:
     if settings.surface == "formula":
         return Surface(settings.formula, Window(*[-settings.reach, settings.reach] * 2))
     if settings.surface == "quadratic":
-        return _quadratic(settings.condition, settings.rotation)
+        bowl = _quadratic if settings.race_constraint == "none" else _quadratic_aside
+        return bowl(settings.condition, settings.rotation)
     return Surface(*_CLASSICS[settings.surface])
 
 
 def _quadratic(condition: float, rotation: float) -> Surface:
-    """Curvature 1 along the direction at `rotation` degrees, and `condition` across it, to four decimals."""
     cos, sin = math.cos(math.radians(rotation)), math.sin(math.radians(rotation))
-    extra = condition - 1
-    factors = {"x^2": (1 + extra * sin**2) / 2, "xy": -extra * sin * cos, "y^2": (1 + extra * cos**2) / 2}
-    formula = " + ".join(f"{factor:.4f} {term}" for term, factor in factors.items() if abs(factor) > 1e-4)
     # The start turns with the bowl, so turning changes only the methods that depend on the axes.
     start = (round(-2.6 * cos - 0.9 * sin, 2), round(-2.6 * sin + 0.9 * cos, 2))
+    formula = _bowl(condition, rotation, "x", "y")
     return Surface(formula, Window(-3.2, 3.2, -2.8, 2.8), start, 1.5 / (condition + 1), [(0, 0)], convex=True)
+
+
+def _quadratic_aside(condition: float, rotation: float) -> Surface:
+    """Every set holds the origin, so a bowl there would never feel its constraint."""
+    formula = _bowl(condition, rotation, "(x - 2)", "(y - 1.8)")
+    return Surface(formula, Window(-2.2, 3, -1.7, 2.8), (-0.3, -0.5), 1.5 / (condition + 1), [(2, 1.8)], convex=True)
+
+
+def _bowl(condition: float, rotation: float, x: str, y: str) -> str:
+    """Curvature 1 along the direction at `rotation` degrees, and `condition` across it, to four decimals."""
+    cos, sin, extra = math.cos(math.radians(rotation)), math.sin(math.radians(rotation)), condition - 1
+    factors = {f"{x}^2": (1 + extra * sin**2) / 2, x + y: -extra * sin * cos, f"{y}^2": (1 + extra * cos**2) / 2}
+    return " + ".join(f"{factor:.4f} {term}" for term, factor in factors.items() if abs(factor) > 1e-4)

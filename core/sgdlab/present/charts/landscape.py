@@ -6,15 +6,23 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from sgdlab.arrays import Floats
-from sgdlab.engine.status import Status
 from sgdlab.landscape import CriticalPoint, Projection, Race, Surface
-from sgdlab.landscape.projection import Shadow
-from sgdlab.landscape.racers import sign_of
+from sgdlab.landscape.racers import region_of, sign_of
 from sgdlab.landscape.races import start_of
+from sgdlab.landscape.surfaces.plane import grid_side, stayed
 from sgdlab.landscape.surfaces.surface import Window
 from sgdlab.present.charts import style
 from sgdlab.present.charts.curves import Series, curves_figure
-from sgdlab.present.charts.landscape_map import Mark, Relief, Track, exit_mark, map_figure, relief_figure, start_mark
+from sgdlab.present.charts.landscape_map import (
+    Mark,
+    Relief,
+    Track,
+    exit_mark,
+    map_figure,
+    relief_figure,
+    set_tracks,
+    start_mark,
+)
 from sgdlab.present.charts.landscape_steps import Film, cloud_film, step_film
 from sgdlab.present.charts.style import Figure
 from sgdlab.present.charts.ticks import exponents, powers_of_ten
@@ -27,6 +35,7 @@ _CURVE_MARGIN = {"l": 72, "r": 14, "t": 10, "b": 42}
 _MOST_TICKS = 5  # the curve's chart is small
 _COLOURS = (*style.PALETTE, "#00a0b0", "#5b9e2d", "#b08a00")
 _OWN_COLOURS = ("#e0356f", "#7a52b3", "#c2681b", "#3f8f8a")
+_SHORT_NAMES = {"gap": "f − f*", "objective": "f", "gradient_norm": "‖∇f‖"}
 _GRID, _RELIEF_GRID = 130, 70
 
 
@@ -90,7 +99,8 @@ def _race_map(
     relief = Relief(surface.value, window, _RELIEF_GRID if settings.three_d else _GRID, "f")
     exits = [mark for track in tracks if (mark := exit_mark(track, window))]
     draw = relief_figure if settings.three_d else map_figure
-    return draw(relief, tracks, marks + exits, ("x", "y")), [mark.owner for mark in exits]
+    sets, corners = set_tracks([region] if (region := region_of(settings)) else [], window)
+    return draw(relief, tracks + sets, corners + marks + exits, ("x", "y")), [mark.owner for mark in exits]
 
 
 def _race_curve(race: Race) -> Figure:
@@ -98,7 +108,11 @@ def _race_curve(race: Race) -> Figure:
     settings, sign = race.settings, sign_of(race.settings)
     lowest = min(float((sign * path.values).min()) for path in race.paths)
     ends = [sign * path.critical.value for path in race.paths if path.critical]
-    best = min(ends + [float(race.surface.value(*point)) for point in race.surface.minima if sign > 0], default=np.inf)
+    region, surface = region_of(settings), race.surface
+    ends += [float(surface.value(*point)) for point in surface.minima if sign > 0 and region.holds(point)]
+    if region:
+        ends.append(region.least_on_outline(lambda x, y: sign * surface.value(x, y), surface.window.size))
+    best = min(ends, default=np.inf)
     if settings.curve == "gradient":
         curves = [path.gradient_norms for path in race.paths]
         curves, axis = _logarithmic(curves, "‖∇f‖", curves[0][0])
@@ -134,9 +148,11 @@ def projection_scene(projection: Projection, settings: LandscapeSettings, colour
     shadows, place = projection.paths, inspected(settings, len(projection.paths))
     colours = colours or [style.colour(place) for place in range(len(shadows))]
     series = [Series(one.label, colour, Repeats([one.run])) for one, colour in zip(shadows, colours, strict=True)]
-    curve = curves_figure(series, "gap" if settings.curve == "value" else "gradient_norm", ViewSettings())
-    curve["layout"]["yaxis"] |= powers_of_ten(exponents(trace["y"] for trace in curve["data"]), _MOST_TICKS)
-    curve["layout"]["yaxis"]["title"]["text"] = "f − f*" if settings.curve == "value" else "‖∇f‖"
+    metric = shadows[0].metric if settings.curve == "value" else "gradient_norm"
+    curve = curves_figure(series, metric, ViewSettings())
+    if (y_axis := curve["layout"]["yaxis"])["type"] == "log":
+        y_axis |= powers_of_ten(exponents(trace["y"] for trace in curve["data"]), _MOST_TICKS)
+    y_axis["title"]["text"] = _SHORT_NAMES[metric]
     film = cloud_film(projection.plane, shadows[place], colours[place])
     figure, off_map = _plane_map(projection, settings, colours)
     return Scene(figure, curve, film, place, shadows[place].label, "Epoch", off_map)
@@ -153,7 +169,7 @@ def _plane_map(projection: Projection, settings: LandscapeSettings, colours: Seq
         tracks.append(
             Track(shadow.label, colour, run.epochs, shadow.iterates, *((1, 0.5 if tracks else 0.85) if noisy else ()))
         )
-        if noisy and len(late := shadow.iterates[run.epochs >= 0.75 * run.epochs[-1]]) >= 10 and _stayed(shadow):
+        if noisy and len(late := shadow.iterates[run.epochs >= 0.75 * run.epochs[-1]]) >= 10 and stayed(run):
             balls.append(_ball(late, shadow.label, colour))
         for name, t in (("t*", run.plan.t_star), ("averaging starts", run.plan.average_start)):
             if t is not None and t <= run.iteration[-1]:
@@ -164,19 +180,25 @@ def _plane_map(projection: Projection, settings: LandscapeSettings, colours: Seq
                     averages.append(Track(shadow.label, colour, run.epochs[first:], shadow.points[first:], 3.5))
     x, y = projection.paths[0].points[0].tolist()
     gone = [track for track in tracks if not window.holds(*track.points[-1])]
-    marks = [Mark(0, 0, _SYMBOLS["minimum"], "w*"), *events.values(), start_mark(x, y, tracks)]
+    (anchor_x, anchor_y), (sets, corners) = (
+        plane.coordinates(plane.anchor).tolist(),
+        set_tracks(plane.regions(), window),
+    )
+    symbol, name = (_SYMBOLS["minimum"], "w*") if plane.has_minimiser else ("circle-open", "end")
+    marks = [*corners, Mark(anchor_x, anchor_y, symbol, name), *events.values(), start_mark(x, y, tracks)]
     marks = [mark for mark in marks if window.holds(mark.x, mark.y)]
     marks += filter(None, (exit_mark(track, window) for track in gone))
     off_map = [track.label for track in gone]
 
-    names = {plane.problem.d: "Flattest direction", 1: "Stiffest direction"}
-    across, up = (names.get(rank, f"Direction {rank}") for rank in plane.ranks)
-    count = int(np.clip(np.sqrt(4e7 / plane.problem.n), 16, 60))  # each point of the grid visits every row
-    relief = Relief(plane.value, window, count, "f − f*")
+    height = _SHORT_NAMES[projection.paths[0].metric]
+    relief = Relief(plane.value, window, grid_side(plane.problem, plane.problem.n), height)
+    across, up = map(style.as_text, plane.titles)
     if settings.three_d:
-        return relief_figure(relief, tracks + averages + balls, marks, (across, up)), off_map
-    titles = f"{across} (curvature {plane.curvatures[0]:.3g})", f"{up} (curvature {plane.curvatures[1]:.3g})"
-    figure = map_figure(relief, averages + tracks + balls, marks, titles, true_angles=False)
+        short = across.partition(" (curv")[0], up.partition(" (curv")[0]
+        return relief_figure(relief, tracks + averages + balls + sets, marks, short), off_map
+    figure = map_figure(relief, averages + tracks + balls + sets, marks, (across, up), plane.true_angles)
+    if plane.true_angles and plane.problem.l1:
+        figure["layout"]["shapes"] = _axes(window)
     # Events happen in the thick of the noise, so their labels stand off at the edges.
     low, high = window.grown(0.93)[2:]
     figure["layout"]["annotations"] = [
@@ -188,6 +210,14 @@ def _plane_map(projection: Projection, settings: LandscapeSettings, colours: Seq
     return figure, off_map
 
 
+def _axes(window: Window) -> list[dict[str, Any]]:
+    """Where a weight is 0, and an L1 penalty has its kinks."""
+    left, right, bottom, top = window
+    ends = [(0, 0, bottom, top)] * (left < 0 < right) + [(left, right, 0, 0)] * (bottom < 0 < top)
+    line = {"color": style.NEUTRAL, "width": 1, "dash": "dot"}
+    return [{"type": "line", "x0": x0, "x1": x1, "y0": y0, "y1": y1, "line": line} for x0, x1, y0, y1 in ends]
+
+
 def _ball(points: Floats, label: str, colour: str) -> Track:
     """The ellipse two standard deviations around these points."""
     variances, axes = np.linalg.eigh(np.cov(points.T))
@@ -197,22 +227,27 @@ def _ball(points: Floats, label: str, colour: str) -> Track:
     return Track(label, colour, angles, outline, region=True)
 
 
-def _stayed(shadow: Shadow) -> bool:
-    return bool(shadow.run.status is not Status.DIVERGED and shadow.run.gap[-1] <= 100 * shadow.run.gap[0])
-
-
 def _frame(projection: Projection, close_up: bool) -> Window:
-    """Around w* and the paths, leaving out those that blow up."""
-    seen = [np.zeros((1, 2))]
+    """Around the anchor and the paths, leaving out those that blow up."""
+    plane = projection.plane
+    seen = [anchor := plane.coordinates(plane.anchor[None])]
     noisy = [shadow for shadow in projection.paths if not shadow.run.plan.full_batch]
     for shadow in noisy if close_up and noisy else projection.paths:
-        if _stayed(shadow):
+        if stayed(shadow.run):
             epochs = shadow.run.epochs
             seen.append(shadow.iterates[epochs >= epochs[-1] / 2] if close_up else shadow.iterates)
     if len(seen) == 1:
-        seen += [factor * projection.paths[0].iterates[:1] for factor in (-3, 3)]
+        seen += [anchor + factor * (projection.paths[0].iterates[:1] - anchor) for factor in (-3, 3)]
+    if not close_up:  # a set so large that it does not matter is left out
+        seen += [
+            one.outline().clip(-one.radius, one.radius)
+            for one in plane.regions()
+            if one.radius <= 4 * np.abs(np.vstack(seen)).max()
+        ]
     points = np.vstack(seen)
     low, high = points.min(axis=0), points.max(axis=0)
     margin = 0.12 * np.maximum(high - low, 0.05 * (high - low).max()) + 1e-7
+    if plane.true_angles:
+        margin = (1.24 * (high - low).max() * np.array([1.15, 1]) - (high - low)) / 2 + 1e-7
     (left, bottom), (right, top) = (low - margin).tolist(), (high + margin).tolist()
     return Window(left, right, bottom, top)

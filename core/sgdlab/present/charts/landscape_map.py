@@ -7,6 +7,7 @@ import numpy as np
 
 from sgdlab.arrays import Floats
 from sgdlab.landscape.paths import written
+from sgdlab.landscape.surfaces.region import Region
 from sgdlab.landscape.surfaces.surface import Window
 from sgdlab.present.charts import style
 from sgdlab.present.charts.style import NEUTRAL, Figure
@@ -33,6 +34,7 @@ class Track(NamedTuple):
     width: float = 2  # thinner for noisy iterates, thicker for their average
     opacity: float = 1
     region: bool = False  # an outline that stands still, such as a noise ball
+    dash: str = "dash"  # of such an outline
 
 
 class Mark(NamedTuple):
@@ -43,6 +45,7 @@ class Mark(NamedTuple):
     written: str = ""  # where its name goes: "top" or "bottom"
     colour: str | None = None
     owner: str = ""  # the label of the method that it is shown and hidden with
+    size: float = 10
 
 
 class Relief:
@@ -94,7 +97,8 @@ def map_figure(
         path = _path(track, window) | {"legendrank": rank}
         outline = path | {"line": {"color": NEUTRAL, "width": track.width + 3}, "meta": "ink"}
         paths += [outline, path] if track.width > 2 else [path]  # an average stands out from its own iterates
-    paths.sort(key=lambda path: "fill" in path)  # regions go on top
+    # A noise ball goes on top of its noise, and the constraint set under everything.
+    paths.sort(key=lambda path: 0 if "fill" not in path else -1 if path["line"]["color"] == NEUTRAL else 1)
     return {"data": [contours, *paths, *map(_mark, marks)], "layout": layout | {"margin": _MARGIN}}
 
 
@@ -102,6 +106,16 @@ def _side(title: str, low: float, high: float) -> dict[str, Any]:
     """Zooming out comes back to the window, however far a path has flown."""
     limits = {"minallowed": low, "maxallowed": high}
     return style.axis(title, range=[low, high], autorangeoptions=limits, constrain="domain", showgrid=False)
+
+
+def set_tracks(regions: Sequence[Region], window: Window) -> tuple[list[Track], list[Mark]]:
+    """The constraint set with its corners. Of several, the last is the one that lies in the plane."""
+    tracks = []
+    for region in regions:
+        outline, dash = region.outline(max(map(abs, window))), "solid" if region is regions[-1] else "dash"
+        tracks.append(Track("the set", NEUTRAL, np.arange(len(outline)), outline, 1.5, region=True, dash=dash))
+    corners = regions[-1].corners().tolist() if regions else []
+    return tracks, [Mark(x, y, "square", "corner", size=5) for x, y in corners if window.holds(x, y)]
 
 
 def start_mark(x: float, y: float, tracks: Sequence[Track]) -> Mark:
@@ -175,11 +189,12 @@ def _flags(marks: Sequence[Mark], relief: Relief) -> list[Trace]:
         tip = float(np.clip(mark.x + lean * rise * (right - left), left, right))
         flat = _mark(mark)
         symbol = _SYMBOLS_IN_RELIEF.get(mark.symbol, "diamond" if mark.symbol.startswith("triangle") else mark.symbol)
+        size = 5 if symbol == "x" else mark.size
         flags.append({name: value for name, value in flat.items() if name != "cliponaxis"} | {
             "type": "scatter3d", "mode": "lines+markers+text", "x": [mark.x, tip], "y": [mark.y] * 2,
             "z": [foot, foot + rise], "text": ["", mark.name * first], "textposition": "top center",
             "line": {"color": NEUTRAL, "width": 2}, "hovertemplate": f"{mark.name}: {written(mark)}<extra></extra>",
-            "marker": {"symbol": symbol, "color": flat["marker"]["color"], "size": [5 if symbol == "x" else 10, 0]},
+            "marker": {"symbol": symbol, "color": flat["marker"]["color"], "size": [size, 0]},
         })  # fmt: skip
     return flags
 
@@ -196,7 +211,7 @@ def _path(track: Track, window: Window) -> Trace:
     x, y = np.where(away > 1, centre + (track.points - centre) / np.maximum(away, 1), track.points).T
     dotted = len(x) <= 160 and track.width == 2
     if track.region:
-        return style.line(x, y, track.label, track.colour, track.width, "dash") | {
+        return style.line(x, y, track.label, track.colour, track.width, track.dash) | {
             "fill": "toself", "fillcolor": style.faint(track.colour, 0.14), "customdata": track.times,
             "showlegend": False, "meta": {"still": True}, "hoverinfo": "skip", "hovertemplate": None,
         }  # fmt: skip
@@ -210,7 +225,7 @@ def _path(track: Track, window: Window) -> Trace:
 def _mark(mark: Mark) -> Trace:
     marker = {
         "symbol": mark.symbol,
-        "size": 10,
+        "size": mark.size,
         "color": mark.colour or NEUTRAL,
         "line": {"width": 2, "color": NEUTRAL},
     }

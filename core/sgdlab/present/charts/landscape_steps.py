@@ -7,8 +7,9 @@ import numpy as np
 from sgdlab.arrays import Floats
 from sgdlab.landscape import Race, Trajectory
 from sgdlab.landscape.oracle import Trial
+from sgdlab.landscape.paths import written
 from sgdlab.landscape.projection import Shadow
-from sgdlab.landscape.racers import sign_of
+from sgdlab.landscape.racers import region_of, sign_of
 from sgdlab.landscape.surfaces.plane import Plane
 from sgdlab.present.charts import style
 from sgdlab.present.charts.style import NEUTRAL, Figure
@@ -33,7 +34,8 @@ def step_film(race: Race, path: Trajectory, colour: str) -> Film:
     if not len(path.steps):
         return Film(style.message(f"{path.label} took no step."), [0], [""])
     with np.errstate(all="ignore"):
-        return _slices(race, path, colour) if path.trials[0] else _arrows(race, path, colour)
+        draw = _slices if path.trials[0] else _towards_vertex if path.method.algorithm == "frank-wolfe" else _arrows
+        return draw(race, path, colour)
 
 
 def _layout(x_title: str, y_title: str, true_angles: bool = False) -> dict[str, Any]:
@@ -66,16 +68,56 @@ def _arrows(race: Race, path: Trajectory, colour: str) -> Film:
         traces.append(_arrow(carried, pull, slope, NEUTRAL) | {"meta": "ink"})
         if path.noise.any():
             traces.append(_arrow(carried + pull, -steps * path.noise, "noise", NEUTRAL, dash="dot"))
+        if region_of(race.settings):
+            free = carried - steps * path.directions
+            traces.append(_arrow(free, moves - free, "projection", style.colour(3), dash="dash"))
     else:  # an adaptive method rescales each part of g, so only the directions compare
         downhill = -path.directions * (lengths / np.hypot(*path.directions.T))[:, None]
         name = "direction of " + slope.replace("γ", "") + " + noise" * bool(path.noise.any())
         traces.append(_arrow(origin, downhill, name, NEUTRAL) | {"meta": "ink"})
+    if path.method.algorithm == "newton":
+        traces.append(_model_contour(race, path, colour))
     captions = [
         f"{'' if np.isnan(step) else f'γ = {step:.3g}, '}moves {length:.3g}"
         for step, length in zip(path.steps, lengths, strict=True)
     ]
     layout = _layout("Change in x", "Change in y", true_angles=True)
     return Film({"data": traces, "layout": layout}, np.arange(len(moves)), captions)
+
+
+def _model_contour(race: Race, path: Trajectory, colour: str) -> Trace:
+    """The contour of the quadratic model through each point. Newton's step goes to its centre."""
+    hessians = sign_of(race.settings) * np.array([race.surface.hessian(*point) for point in path.points[:-1]])
+    # Rays are spread evenly in the model's own metric, or a thin ellipse would get none along its length.
+    curvatures, axes = np.linalg.eigh(np.nan_to_num(hessians, posinf=0, neginf=0))
+    angles = np.linspace(0, np.pi, 61)
+    rays = axes / np.sqrt(np.abs(curvatures))[:, None] @ np.array([np.cos(angles), np.sin(angles)])
+    along = -2 * np.einsum("ti,tik->tk", path.directions, rays) / np.einsum("tik,tij,tjk->tk", rays, hessians, rays)
+    x, y = (along[:, None] * rays).transpose(1, 0, 2)
+    reach = 4 * np.hypot(*np.diff(path.points, axis=0).T) / path.steps
+    gap = np.where((curvatures.prod(axis=1) > 0)[:, None] | (np.hypot(x, y) <= reach[:, None]), 0, np.nan)
+    return _trace(x + gap, y + gap, "contour of the quadratic model", colour, 1.2, "dash")
+
+
+def _towards_vertex(race: Race, path: Trajectory, colour: str) -> Film:
+    """The point of the set that lies furthest downhill, and the share of the way there that each step goes."""
+    region, points, g = region_of(race.settings), path.points[:-1], path.directions
+    vertices = np.array([region.constraint.vertex(one) for one in g])
+    x, y = np.broadcast_to(region.outline()[::4, :, None], (61, 2, len(g))).transpose(1, 2, 0)
+    downhill = -g * (0.5 * region.radius / np.hypot(*g.T))[:, None]
+    traces = [
+        _trace(x, y, "the set", NEUTRAL, 1.2) | {"showlegend": False},
+        _arrow(points, vertices - points, "to the furthest point downhill", colour, 1.2, "dot"),
+        _arrow(points, np.diff(path.points, axis=0), "move", colour, 3.5),
+        _arrow(points, downhill, "downhill", NEUTRAL) | {"meta": "ink"},
+    ]
+    layout = _layout("x", "y", true_angles=True)
+    for letter in "xy":
+        layout[letter + "axis"]["range"] = [-1.5 * region.radius, 1.5 * region.radius]
+    captions = [
+        f"γ = {step:.3g} of the way to {written(s, 3)}" for step, s in zip(path.steps, vertices + 0.0, strict=True)
+    ]
+    return Film({"data": traces, "layout": layout}, np.arange(len(g)), captions)
 
 
 def _slices(race: Race, path: Trajectory, colour: str) -> Film:

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from sgdlab.landscape.surfaces.plane import weight_name
 from sgdlab.present.charts import style
 from sgdlab.present.charts.curves import Series
 from sgdlab.present.charts.style import NEUTRAL
@@ -24,7 +25,7 @@ def _draw(problem: Problem, series: Sequence[Series], _: ViewSettings) -> Drawin
     x_axis = style.axis(label, log=True) | powers_of_ten(exponents([values]), most=5)
     marks = {"shapes": [], "annotations": []} if not current else _marked(current)
     traces = [
-        style.line(values, minimisers[:, j], _name(problem, j), style.colour(place), 1.6) | {"showlegend": False}
+        style.line(values, minimisers[:, j], weight_name(problem, j), style.colour(place), 1.6) | {"showlegend": False}
         for place, j in enumerate(chosen)
     ]
     y_axis = style.axis("The minimiser's weights", range=span(np.append(minimisers, 0)), zeroline=True)
@@ -51,12 +52,6 @@ def _marked(value: float) -> dict[str, list[dict[str, object]]]:
     line = {"type": "line", "x0": value, "x1": value, "yref": "paper", "y0": 0, "y1": 1}
     note = {"text": "now", "x": math.log10(value), "yref": "paper", "y": 1, "yanchor": "bottom", "showarrow": False}
     return {"shapes": [line | {"line": {"color": NEUTRAL, "width": 1.2, "dash": "dot"}}], "annotations": [note]}
-
-
-def _name(problem: Problem, j: int) -> str:
-    score, column = divmod(int(j), problem.d)
-    name = problem.data.feature_names[column] if problem.data.feature_names else f"weight {column + 1}"
-    return f"{name}, class {problem.classes[score]}" if problem.size > problem.d else name
 
 
 def _work(problem: Problem) -> float:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from sgdlab.arrays import Floats, Ints
-from sgdlab.errors import InputError
+from sgdlab.landscape.surfaces.plane import minimiser
 from sgdlab.present.charts import style
 from sgdlab.present.charts.curves import Series
 from sgdlab.present.charts.style import NEUTRAL, Figure
@@ -29,7 +29,7 @@ def sample_note(size: int) -> str:
 
 
 def _draw(problem: Problem, series: Sequence[Series], view: ViewSettings) -> Drawing:
-    runs, best = [one.repeats.runs[0] for one in series], _minimiser(problem)
+    runs, best = [one.repeats.runs[0] for one in series], minimiser(problem)
     chosen = chosen_weights(runs[0].estimates[-1] if best is None else best)
     places = [evenly(len(run.cost), _MOST_TIMES)[int(view.log_x) :] for run in runs]
     times = [run.axis(view.x_axis)[kept] for run, kept in zip(runs, places, strict=True)]
@@ -47,13 +47,6 @@ def _draw(problem: Problem, series: Sequence[Series], view: ViewSettings) -> Dra
         rows.append([_zeros(*panel, view) for panel in panels])
         caption += " In the lower charts a weight is blank wherever it is exactly 0, and coloured however small it is."
     return Drawing(rows, caption + sample_note(problem.size))
-
-
-def _minimiser(problem: Problem) -> Floats | None:
-    try:
-        return problem.w_star
-    except InputError:
-        return None
 
 
 def _lines(one: Series, x: Floats, curves: Floats, best: Floats | None, y: list[float], view: ViewSettings) -> Figure:

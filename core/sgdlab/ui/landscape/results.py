@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import streamlit as st
 
-from sgdlab.landscape import Race, Trajectory
+from sgdlab.landscape import Projection, Race, Trajectory
 from sgdlab.landscape.surfaces.tokens import FormulaError
 from sgdlab.present import report, stamps
 from sgdlab.present.charts.landscape import colour_of
@@ -24,7 +24,7 @@ from sgdlab.wording import number
 _MARKS = "It marks minima +, maxima △, saddles × and inconclusive points □."
 _HEADINGS = {
     "df_dx": "∂f/∂x", "df_dy": "∂f/∂y", "gradient_norm": "‖∇f‖", "step": "step γ", "last_step": "last step γ",
-    "g_x": "g, x part", "g_y": "g, y part", "gap": "f − f*",
+    "g_x": "g, x part", "g_y": "g, y part", "gap": "f − f*", "objective": "f",
     "low_eigenvalue": "low eigenvalue", "high_eigenvalue": "high eigenvalue",
 }  # fmt: skip
 
@@ -33,14 +33,17 @@ def heading(settings: LandscapeSettings, stage: Stage) -> None:
     if stage.surface:
         goal = "**Maximise** " if settings.goal == "maximise" else ""
         st.markdown(f"{goal}$f(x, y) = {stage.surface.latex}$", width="stretch")
-    elif stage.comparison:
-        d = stage.comparison.problem.d
-        st.markdown(
-            "The whole problem, around w\\*" if d == 2 else f"A plane through w\\*, in {d:,} dimensions",
-            width="stretch",
-        )
+    elif isinstance(stage.result, Projection):
+        st.markdown(text.plain(_whereabouts(stage.result)), width="stretch")
     else:
         st.space("stretch")
+
+
+def _whereabouts(projection: Projection) -> str:
+    plane, size = projection.plane, projection.plane.problem.size
+    if size == 2:
+        return "The whole problem" + ", around w*" * plane.has_minimiser
+    return f"A plane through {'w*' if plane.has_minimiser else 'the end of a run'}, in {size:,} dimensions"
 
 
 def trouble(stage: Stage) -> None:
@@ -96,7 +99,7 @@ def _frame(state: State, settings: LandscapeSettings, stage: Stage) -> live.Fram
 def _beside(settings: LandscapeSettings, stage: Stage) -> list[Hashable]:
     """What the heading, the warnings, Inspect and the multi-start rest on."""
     if comparison := stage.comparison:
-        return [*comparison.experiment.labels, *report.troubles(comparison)]
+        return [comparison.problem.size, *comparison.experiment.labels, *report.troubles(comparison)]
     return [stage.surface and (stage.surface.formula, stage.surface.window), settings.starts, str(stage.error)]
 
 
@@ -119,13 +122,26 @@ def _outcomes(stage: Stage) -> str:
             *_off_map(stage),
             "An ellipse is a noise ball: where the last quarter of the iterates lie. A thick line is an average.",
         ]
-        if comparison.problem.d > 2:
-            says.append("Paths are shadows on the plane, so the map shows only part of each gap.")
+        if isinstance(stage.result, Projection):
+            says += _shadows(stage.result)
         if comparison.experiment.run.repeats > 1:
             says.append("The first seed is drawn.")
         colours = list(map(colour, comparison.experiment.colours))
         return text.sentences(says) + text.table(report.header(comparison), map(report.cells, runs), colours)
     return ""
+
+
+def _shadows(projection: Projection) -> list[str]:
+    plane, sets = projection.plane, projection.plane.regions()
+    says = ["The shaded shape is the constraint set."] * (len(sets) == 1)
+    says += ["The dashed shape is the set's shadow, and the solid one is its slice by this plane."] * (len(sets) > 1)
+    if plane.problem.size > 2:
+        shares = ", ".join(f"{shadow.share:.0%} for “{shadow.label}”" for shadow in projection.paths)
+        says.append(
+            "Paths are shadows, so the height under one is not its own f. Of their movement, as squared distance from "
+            f"{'w*' if plane.has_minimiser else 'the end'}, the plane holds {shares}."
+        )
+    return says
 
 
 def _steps(path: Trajectory) -> str:

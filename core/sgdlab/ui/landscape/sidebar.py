@@ -8,7 +8,7 @@ from sgdlab.ui import text
 from sgdlab.ui.controls import control, controls, fold
 from sgdlab.ui.state import State, current, widget_value
 
-_OF_THE_SURFACE = ("formula", "reach", "condition", "rotation", "close_up", "across", "up")
+_OF_THE_SURFACE = ("formula", "reach", "condition", "rotation", "close_up", "plane", "across", "up")
 
 
 def sidebar(state: State, settings: LandscapeSettings) -> None:
@@ -29,6 +29,11 @@ def sidebar(state: State, settings: LandscapeSettings) -> None:
         if (section := fold("Start and goal", "start")).open:
             with section:
                 controls(state, settings, ("start_x", "start_y", "goal"))
+        # Streamlit makes a fold anew when `expanded` changes, so a link opens it through its state instead.
+        st.session_state.setdefault("fold-set", settings.race_constraint != "none")
+        if (section := fold("Constraint", "set")).open:
+            with section:
+                controls(state, settings, ("race_constraint", "race_radius"))
         if (section := fold("Steps and stopping", "steps")).open:
             with section:
                 controls(

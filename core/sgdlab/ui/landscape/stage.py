@@ -7,7 +7,7 @@ from typing import NamedTuple
 from sgdlab.errors import InputError, MissingFile
 from sgdlab.landscape import Projection, Race, Surface, Survey
 from sgdlab.landscape.projection import onto
-from sgdlab.landscape.surfaces.plane import Plane
+from sgdlab.landscape.surfaces.plane import PathPlane, kind_of_plane, minimiser
 from sgdlab.landscape.surfaces.surface import surface_of
 from sgdlab.landscape.task import PlaneTask, RaceTask
 from sgdlab.methods.registry import OFFERED
@@ -53,7 +53,11 @@ def _entered(state: State, racer: Racer) -> Racer:
 def _race(state: State, settings: LandscapeSettings, worker: Worker) -> Stage:
     settings = settings.replace(racers=[_entered(state, racer) for racer in settings.racers])
     seed, key = state.experiment.run.seed, (settings.surface, settings.formula, settings.reach)
-    surface = CACHE(((*key, settings.condition, settings.rotation),), lambda: surface_of(settings), lambda _: 2**18)
+    surface = CACHE(
+        ((*key, settings.condition, settings.rotation, settings.race_constraint == "none"),),
+        lambda: surface_of(settings),
+        lambda _: 2**18,
+    )
     try:
         task = worker.work_on(
             state, (settings, seed), lambda: RaceTask(settings, surface, seed, CACHE), "the steps or starts"
@@ -87,9 +91,11 @@ def _projected(source: tuple[Hashable, ...], settings: LandscapeSettings, compar
     if not ran:
         raise InputError(comparison.outcomes[0].refusal)
     experiment, problem = comparison.experiment, comparison.problem
-    key = (*source, ("plane", settings.across, settings.up))
-    plane = CACHE(key, lambda: Plane(problem, settings.across, settings.up), lambda _: 24 * (problem.n + problem.d))
     colours, labels, runs = zip(*ran, strict=True)
+    kind = kind_of_plane(runs, settings)
+    follows_runs = kind is PathPlane or minimiser(problem) is None
+    key = (*source, ("plane", kind, settings.across, settings.up, experiment if follows_runs else None))
+    plane = CACHE(key, lambda: kind(runs, settings.across, settings.up), lambda _: 32 * problem.size)
     projection = onto(plane, runs, labels)
     # A method that cannot run has no path, so those after it move up.
     place = max(1, sum(one.repeats is not None for one in comparison.outcomes[: settings.inspect]))
