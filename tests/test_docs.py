@@ -23,6 +23,7 @@ PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
         ("docs/data.md", "+1 for 'setosa' (50 rows)"),
         ("docs/mathematics.md", "needs averaging"),
         ("docs/tune.md", "(7, 3)"),
+        ("docs/pictures.md", ", 20] weights are not 0"),
         ("docs/figures.md", "race.gif"),
     ],
 )

@@ -119,14 +119,17 @@ def test_the_hessian_test(formula, start, kind):
     assert walked.critical.kind == kind and kind in walked.outcome
 
 
-@pytest.mark.parametrize("racer", RACERS)
+DESCENDING = [racer for racer in RACERS if racer not in ("newton", "frank-wolfe")]  # with no constraint
+
+
+@pytest.mark.parametrize("racer", DESCENDING)
 @pytest.mark.parametrize("formula", ["x", "1e-9x", "x + y^2", "-exp(x)", "-x^2 - y^2"])
 def test_an_endless_slope_is_unbounded_not_converged(formula, racer):
     walked = path(formula, racer, (1, 1))
     assert walked.status == "unbounded" and walked.critical is None
 
 
-@pytest.mark.parametrize("racer", RACERS)
+@pytest.mark.parametrize("racer", DESCENDING)
 @pytest.mark.parametrize("formula", ["exp(-x)", "atan(x)", "(x - 1000)^2 + y^2"])
 def test_a_long_slope_with_a_floor_is_not_unbounded(formula, racer):
     assert path(formula, racer, (1, 1)).status != "unbounded"

@@ -151,7 +151,8 @@ def walk(
             elif slope(w, fx, fy) <= tol_grad:
                 status = Ending.CONVERGED
             elif math.dist(w, before) <= tol_change:
-                status = Ending.STALLED
+                # Momentum can press a path into a corner for one step, and it leaves at the next.
+                status = status if region and math.dist(w, visited[-2:][0][:2]) > tol_change else Ending.STALLED
             if math.isfinite(value + norm + w[0] + w[1]):
                 visited.append((*w, value, fx, fy))
                 moves.append((f.last_step, *(error * np.nan if f.direction is None else f.direction)))

@@ -25,6 +25,11 @@ class Shadow:
     metric: str  # of its height: the gap, or the objective where there is no f*
 
     @property
+    def noisy(self) -> bool:
+        """Whether its steps see only some of the rows."""
+        return "sampling" in self.run.method.parts.takes
+
+    @property
     def gradient_norms(self) -> Floats:
         return self.run.gradient_norm
 

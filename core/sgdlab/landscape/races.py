@@ -55,7 +55,7 @@ def race(
         raise InputError("starts is not a setting of race: call multi_start.")
     paths = list(map(runner(settled, made, RunSettings(seed=seed).seed), settled.racers))
     if all(path.refusal for path in paths):
-        raise InputError(paths[0].refusal)
+        raise InputError(f"{paths[0].label} {paths[0].outcome}.")
     return Race(settled, made, paths, seed)
 
 

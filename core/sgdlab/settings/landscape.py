@@ -1,11 +1,11 @@
 """What the Landscape page shows: a surface, and a race on it."""
 
 from collections import ChainMap
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 from sgdlab.methods.registry import OFFERED
-from sgdlab.problems.penalty import CONSTRAINTS, Bounded
+from sgdlab.problems.penalty import CONSTRAINTS
 from sgdlab.schema.group import Group, setting
 from sgdlab.schema.kinds import Choice, Flag, Names, Number, Reason, Text, Values, log_ticks
 from sgdlab.settings.method import Method
@@ -135,8 +135,8 @@ class LandscapeSettings(Group):
                options={name: constraint.label.removesuffix(" weights") for name, constraint in CONSTRAINTS.items()})
     )  # fmt: skip
     race_radius: float = setting(
-        replace(Bounded.declared()["radius"], unless=_bounded, low=1e-6, high=1e6,
-                ticks=(*(tenths / 10 for tenths in range(1, 31)), 4, 5, 7, 10, 20, 50, 100))
+        Number(1.0, "Radius", "The size of the set.", _bounded,
+               low=1e-6, high=1e6, ticks=(*(tenths / 10 for tenths in range(1, 31)), 4, 5, 7, 10, 20, 50, 100))
     )  # fmt: skip
     start_x: float | None = setting(
         Number(None, "Start x", "Or click the map.", _racing, low=-1e9, high=1e9, none="default")

@@ -34,12 +34,23 @@ def test_a_typo_is_pointed_at_and_stays_text(open_app):
         ({"racers": ""}, "at least one"),
         ({"surface": "problem", "d": "1"}, "two features"),
         ({"surface": "problem", "up": "99"}, "from 1 to 50"),
-        ({"surface": "problem", "lam": "0", "n": "20"}, "separable"),
+        ({"surface": "problem", "lam": "0", "n": "20", "plane": "eigenvectors"}, "separable"),
     ],
 )
 def test_what_cannot_be_drawn_says_why(open_app, query, words):
     app = open_app("landscape", **query)
     assert not app.exception and words in app.error[0].value
+
+
+@pytest.mark.parametrize(
+    ("query", "words"),
+    [
+        ({"race_constraint": "l1-ball", "race_radius": "0.5"}, "at a corner of the set"),
+        ({"surface": "problem", "lam": "0", "n": "20"}, "distance from the end, the plane holds"),
+    ],
+)
+def test_sets_and_shadows_are_put_into_words(open_app, query, words):
+    assert any(words in html.proto.body for html in open_app("landscape", **query).get("html"))
 
 
 def test_multi_start_lists_critical_points(open_app):

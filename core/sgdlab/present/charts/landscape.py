@@ -165,7 +165,7 @@ def _plane_map(projection: Projection, settings: LandscapeSettings, colours: Seq
     tracks: list[Any] = []
     events: dict[str, Mark] = {}
     for shadow, colour in zip(projection.paths, colours, strict=True):
-        run, noisy = shadow.run, not shadow.run.plan.full_batch
+        run, noisy = shadow.run, shadow.noisy
         tracks.append(
             Track(shadow.label, colour, run.epochs, shadow.iterates, *((1, 0.5 if tracks else 0.85) if noisy else ()))
         )
@@ -231,7 +231,7 @@ def _frame(projection: Projection, close_up: bool) -> Window:
     """Around the anchor and the paths, leaving out those that blow up."""
     plane = projection.plane
     seen = [anchor := plane.coordinates(plane.anchor[None])]
-    noisy = [shadow for shadow in projection.paths if not shadow.run.plan.full_batch]
+    noisy = [shadow for shadow in projection.paths if shadow.noisy]
     for shadow in noisy if close_up and noisy else projection.paths:
         if stayed(shadow.run):
             epochs = shadow.run.epochs

@@ -70,7 +70,10 @@ def _arrows(race: Race, path: Trajectory, colour: str) -> Film:
             traces.append(_arrow(carried + pull, -steps * path.noise, "noise", NEUTRAL, dash="dot"))
         if region_of(race.settings):
             free = carried - steps * path.directions
-            traces.append(_arrow(free, moves - free, "projection", style.colour(3), dash="dash"))
+            back = np.where(
+                np.hypot(*(moves - free).T)[:, None] > 1e-6 * np.hypot(*free.T)[:, None], moves - free, np.nan
+            )
+            traces.append(_arrow(free, back, "projection", style.colour(3), dash="dash"))
     else:  # an adaptive method rescales each part of g, so only the directions compare
         downhill = -path.directions * (lengths / np.hypot(*path.directions.T))[:, None]
         name = "direction of " + slope.replace("γ", "") + " + noise" * bool(path.noise.any())

@@ -118,12 +118,7 @@ def _outcomes(stage: Stage) -> str:
         return f'<div class="lab-outcomes">{text.sentences(says)}{table}</div>'
     if comparison := stage.comparison:
         runs = report.rows(comparison)
-        says = [
-            *_off_map(stage),
-            "An ellipse is a noise ball: where the last quarter of the iterates lie. A thick line is an average.",
-        ]
-        if isinstance(stage.result, Projection):
-            says += _shadows(stage.result)
+        says = [*_off_map(stage), *(_key(stage.result) if isinstance(stage.result, Projection) else ())]
         if comparison.experiment.run.repeats > 1:
             says.append("The first seed is drawn.")
         colours = list(map(colour, comparison.experiment.colours))
@@ -131,12 +126,16 @@ def _outcomes(stage: Stage) -> str:
     return ""
 
 
-def _shadows(projection: Projection) -> list[str]:
+def _key(projection: Projection) -> list[str]:
     plane, sets = projection.plane, projection.plane.regions()
-    says = ["The shaded shape is the constraint set."] * (len(sets) == 1)
+    noisy = any(shadow.noisy for shadow in projection.paths)
+    averaged = any(shadow.run.plan.average_start is not None for shadow in projection.paths)
+    says = ["An ellipse is a noise ball: where the last quarter of the iterates lie."] * noisy
+    says += ["A thick line is an average."] * averaged
+    says += ["The shaded shape is the constraint set."] * (len(sets) == 1)
     says += ["The dashed shape is the set's shadow, and the solid one is its slice by this plane."] * (len(sets) > 1)
     if plane.problem.size > 2:
-        shares = ", ".join(f"{shadow.share:.0%} for “{shadow.label}”" for shadow in projection.paths)
+        shares = ", ".join(f"{shadow.share:.1%} for “{shadow.label}”" for shadow in projection.paths)
         says.append(
             "Paths are shadows, so the height under one is not its own f. Of their movement, as squared distance from "
             f"{'w*' if plane.has_minimiser else 'the end'}, the plane holds {shares}."
