@@ -8,6 +8,7 @@ import os
 import subprocess
 import sys
 from collections.abc import Iterable, Iterator
+from typing import Any
 
 from numba.core.event import Event, Listener, install_listener
 
@@ -24,7 +25,7 @@ lazy from sgdlab.studies.sweeps import sweep
 
 _USUAL_MODELS = list(MODELS)[:2]
 _MAIN_METHODS = [{"algorithm": "gd"}, *({"sampling": sampling} for sampling in SAMPLINGS)]
-_OTHER_METHODS = [
+_OTHER_METHODS: list[dict[str, Any]] = [
     *({"algorithm": algorithm} for algorithm in ALGORITHMS),
     *({"algorithm": "gd", "schedule": search} for search in SEARCHES),
     *({"momentum": 0.5, "momentum_form": form} for form in MOMENTUM_FORMS),

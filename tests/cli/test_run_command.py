@@ -16,6 +16,7 @@ from manual import examples
 import sgdlab
 from benchmarks.serving import ROOT
 from sgdlab.cli import main
+from sgdlab.settings import SETTINGS
 from sgdlab.studies.comparison import ComparisonTask
 
 CARS = ROOT / "tests" / "present" / "exports" / "samples" / "cars.csv"
@@ -93,8 +94,12 @@ def test_a_flag_overrides_a_saved_setting_and_says_what_it_displaces(command):
         ("--algorithm gd --batch 4", "does not apply"),
         ("--n 20 --lam 0 --schedule switch", "λ"),
         ("--pin algorithm=gdd", "Did you mean 'gd'"),
+        ("--pin 'adm&batch=2'", "Did you mean 'adam'"),
+        ("--algoritm adam", "Did you mean '--algorithm'"),
+        ("--lr=0.1", "Did you mean '--step'"),
+        ("--out moving.gif", "--picture boundary"),
         ("--data absent.csv", "Cannot read 'absent.csv'"),
-        ("--data cars.csv --target origin", "3 classes"),
+        ("--data cars.csv --target origin --model logistic", "3 classes"),
         ("--data cars.csv --dataset digits", "keep one"),
         ("--target mpg", "your own file"),
         ("cars.csv", "goes after --data"),
@@ -171,6 +176,15 @@ def test_advice_comes_as_flags_that_work(command):
     assert status == 0 and strict(out)["methods"][0]["final_gap"] < 0.01
 
 
+def test_help_files_each_setting_under_what_it_belongs_to(capsys):
+    with pytest.raises(SystemExit):
+        main(["run", "--help"])
+    sections = capsys.readouterr().out.split("\n\n")
+    titles = {flag: part.split(":")[0] for part in sections for flag in re.findall(r"^  (--[\w-]+)", part, re.M)}
+    assert [titles[flag] for flag in ("--batch", "--memory")] == ["method", "for the lbfgs algorithm"]
+    assert SETTINGS.keys() - {flag[2:].replace("-", "_") for flag in titles} == {"file", "digest", "controls"}
+
+
 def test_the_documented_examples_run(command):
     lines = "".join(examples("docs/command-line.md", "sh")).splitlines()
     assert len(lines) >= 7
@@ -184,7 +198,7 @@ def test_help_imports_nothing_heavy(arguments):
     code = "import sys, atexit, sgdlab.cli as c; atexit.register(lambda: print(list(sys.modules))); c.main()"
     done = python(code, *arguments, check=True)
     assert "usage: sgdlab" in done.stdout
-    assert not re.search("'(numpy|streamlit|tqdm)'", done.stdout)
+    assert not re.search("'(numba|scipy|pandas|matplotlib|streamlit|tqdm)'", done.stdout)
 
 
 def test_long_work_shows_a_bar_and_stops_at_ctrl_c():

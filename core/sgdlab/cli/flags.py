@@ -8,13 +8,14 @@ from typing import Any
 from sgdlab.cli import output
 from sgdlab.errors import InputError
 from sgdlab.methods.registry import OFFERED
-from sgdlab.schema.kinds import Choice, Flag, Names, Number, Setting
+from sgdlab.schema.kinds import Choice, Flag, Names, Number, Setting, Widths
 from sgdlab.settings import SETTINGS, Experiment, Pin, files, links
 from sgdlab.settings.experiment import GROUPS, settings_for
 from sgdlab.wording import brief
 lazy from sgdlab.data.table import Table
 
 _NO_FLAG = ("file", "digest", "controls")  # --data sets the first two, and the last is for pages
+_DEFAULTS = Experiment().values()
 #: What only `sgdlab run` draws.
 OF_CURVES = (
     "left",
@@ -31,14 +32,30 @@ OF_CURVES = (
 )
 
 
+def add_command(subparsers: Any, name: str, about: str, usage: str, example: str) -> argparse.ArgumentParser:
+    return subparsers.add_parser(
+        name, help=about, description=f"{about}\n\nexample: {example}", usage=usage, allow_abbrev=False,
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+    )  # fmt: skip
+
+
 def add_experiment(parser: argparse.ArgumentParser, without: Collection[str] = ()) -> None:
     """An optional experiment file, --data, and a flag for each setting that is not in `without`."""
     parser.add_argument("experiment", nargs="?", metavar="experiment.json", help="Saved settings; flags override them.")
     parser.add_argument(
         "--data", metavar="FILE", help="Your own table or LIBSVM file. Without --model, the target decides."
     )
+    shown = {name: kind for name, kind in SETTINGS.items() if name not in (*_NO_FLAG, *without)}
+    owners = {name: owner for name, kind in shown.items() if (owner := _owner(kind))}
     for part, group in GROUPS.items():
-        add_settings(parser, part, group.declared(), (*_NO_FLAG, *without))
+        add_settings(parser, part, {name: shown[name] for name in group.declared() if name in shown}, owners)
+    for owner in dict.fromkeys(owners.values()):
+        add_settings(parser, f"for {owner}", {name: shown[name] for name in owners if owners[name] == owner})
+
+
+def _owner(kind: Setting) -> str:
+    """The model, data, schedule or algorithm that a setting belongs to, unless that is the default."""
+    return (kind.unless(_DEFAULTS) or "").partition("it belongs to ")[2].partition(", not")[0]
 
 
 def add_settings(
@@ -120,7 +137,8 @@ def _read_experiment(path: str) -> Experiment:
 
 
 def _pin(text: str) -> Pin:
-    link = links.from_pairs([("pin", text)])
+    first = text.partition("&")[0]
+    link = links.from_pairs([("pin", text if "=" in first or not first else f"algorithm={text}")])
     if link.ignored:
         raise InputError(link.ignored[0])
     return link.experiment.pins[0]
@@ -129,7 +147,7 @@ def _pin(text: str) -> Pin:
 def _slot(kind: Setting) -> str:
     if isinstance(kind, Number):
         return "N" if kind.integer else "X"
-    return "A,B" if isinstance(kind, Names) else "NAME"
+    return "A,B" if isinstance(kind, Names) else "N,N" if isinstance(kind, Widths) else "NAME"
 
 
 def _help(kind: Setting) -> str:

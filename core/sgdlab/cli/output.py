@@ -4,6 +4,7 @@ import argparse
 import json
 import math
 import sys
+import threading
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -30,7 +31,7 @@ def check_outputs(args: argparse.Namespace, suffixes: Collection[str]) -> None:
     for name in args.out:
         path = Path(name).expanduser()
         if path.suffix.lower() not in suffixes:
-            raise InputError(f"--out {name} has no known format: end its name with {' or '.join(suffixes)}.")
+            raise InputError(f"--out {name} has no known format: end its name with one of {', '.join(suffixes)}.")
         try:
             if path.exists() and any(source.exists() and path.samefile(source) for source in inputs):
                 raise InputError(f"--out {name} would overwrite the input: choose another name.")
@@ -58,6 +59,7 @@ def finish(task: Task, threads: int = CORES) -> None:
     """Run a task to its end. After a second, a terminal shows a progress bar."""
     from tqdm import tqdm
 
+    tqdm.set_lock(threading.RLock())  # its own lock would start a second Python
     look = "{percentage:3.0f}%|{bar}| {elapsed}, {remaining} left"
     with tqdm(total=1.0, delay=1.0, leave=False, disable=None, miniters=0, bar_format=look) as bar:
         while not task.done:

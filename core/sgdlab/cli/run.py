@@ -11,27 +11,32 @@ lazy from sgdlab.present.charts.results import charts_of
 lazy from sgdlab.studies.comparison import Comparison
 
 _CONSTANTS = ("n", "d", "lam", "L", "L_max", "mu", "kappa")
+_OUT = "Write the curves (.csv), figure (.pdf, .svg, .png, .html), moving boundary (.gif) or experiment (.json)."
 _AT_OPTIMUM = ("sigma2", "f_star", "certificate")
 
 
 def add_parser(subparsers: Any) -> argparse.ArgumentParser:
     about = "Run one method, and any pinned beside it, on one problem."
     usage = "%(prog)s [experiment.json] [--data FILE --target COLUMN] [settings] [--json] [--out FILE]"
-    parser = subparsers.add_parser("run", help=about, description=about, usage=usage, allow_abbrev=False)
+    example = "sgdlab run --model ridge --momentum 0.5 --pin gd --pin adam --out curves.pdf"
+    parser = flags.add_command(subparsers, "run", about, usage, example)
     flags.add_experiment(parser)
     parser.add_argument(
         "--pin", metavar="METHOD", action="append", default=[],
-        help="Another method to compare, as in 'algorithm=gd&momentum=0.9&name=Heavy'. May be repeated.",
+        help="Another method to compare, as in adam, or 'gd&momentum=0.9&name=Heavy'. May be repeated.",
     )  # fmt: skip
-    output.add_outputs(parser, "Write the curves (.csv), figure (.pdf, .svg, .png, .html) or experiment (.json).")
+    output.add_outputs(parser, _OUT)
     figures.add_flags(parser)
     return parser
 
 
 def execute(args: argparse.Namespace) -> None:
-    output.check_outputs(args, (".csv", ".html", ".json", *figures.SUFFIXES))
+    output.check_outputs(args, (".csv", ".html", ".json", *figures.SUFFIXES, ".gif"))
     look = figures.settings_of(args)
     experiment, table = flags.experiment_of(args)
+
+    if args.picture != "boundary" and any(name.lower().endswith(".gif") for name in args.out):
+        raise InputError("A .gif shows the decision boundary as it forms: add --picture boundary.")
 
     from sgdlab.studies.comparison import ComparisonTask
 

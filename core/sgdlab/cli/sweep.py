@@ -27,7 +27,8 @@ _SPACING = Choice("auto", "", "", options={"linear": "", "log": ""})
 def add_parser(subparsers: Any) -> argparse.ArgumentParser:
     about = "Score one method at each value of one or two settings."
     usage = "%(prog)s [experiment.json] --over NAME[=VALUES] [--over ...] [settings] [--json] [--out FILE]"
-    parser = subparsers.add_parser("sweep", help=about, description=about, usage=usage, allow_abbrev=False)
+    example = "sgdlab sweep --over step_scale --over momentum=0,0.5,0.9 --out scores.pdf"
+    parser = flags.add_command(subparsers, "sweep", about, usage, example)
     parser.add_argument(
         "--over", metavar="NAME[=VALUES]", action="append", default=[],
         help="A setting to vary: over its usual range (momentum), a list (batch=1,8,64 or algorithm=sgd,adam), or "

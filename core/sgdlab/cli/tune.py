@@ -17,10 +17,10 @@ lazy from sgdlab.studies.tuning import Tuning, TuningTask
 def add_parser(subparsers: Any) -> argparse.ArgumentParser:
     about = "Find the best step of one method, and of any pinned beside it, for the same budget."
     usage = "%(prog)s [experiment.json] [--pin METHOD ...] [settings] [--json] [--out FILE]"
-    parser = subparsers.add_parser("tune", help=about, description=about, usage=usage, allow_abbrev=False)
+    parser = flags.add_command(subparsers, "tune", about, usage, "sgdlab tune --pin adam --pin saga --out steps.pdf")
     parser.add_argument(
         "--pin", metavar="METHOD", action="append", default=[],
-        help="Another method to tune, as in 'algorithm=adam&batch=8'. May be repeated.",
+        help="Another method to tune, as in saga, or 'adam&batch=8'. May be repeated.",
     )  # fmt: skip
     flags.add_settings(parser, "tuning", {**TuningSettings.declared(), **THREADS})
     flags.add_experiment(parser, without=flags.OF_CURVES)
@@ -39,14 +39,14 @@ def execute(args: argparse.Namespace) -> None:
     task = TuningTask(experiment, experiment.compared, settings, table)
     output.finish(task, threads.get("threads", CORES))
     tuning = task.result().or_refusal()
+    stamp = tuning.tuned_experiment.stamp
     writers = {".csv": lambda: exports.to_csv(tuning.table()), ".json": lambda: to_json(tuning.tuned_experiment)}
-    output.write_outputs(args, writers | figures.writers(tuning, look))
+    output.write_outputs(args, writers | figures.writers(tuning, look, stamp))
     if args.json:
         output.print_json(_document(tuning))
     else:
         header, rows = words.rows(tuning)
         written = [f"Wrote {name}." for name in args.out]
-        stamp = tuning.tuned_experiment.stamp
         output.say([stamp, "", *output.aligned([header, *rows]), "", *words.findings(tuning), *written])
 
 

@@ -7,7 +7,7 @@ from xml.etree import ElementTree
 import matplotlib as mpl
 import numpy as np
 import pytest
-from PIL import Image
+from PIL import Image, ImageSequence
 
 import sgdlab
 from sgdlab import Experiment, InputError, Method, Pin, Problem, landscape
@@ -16,6 +16,8 @@ from sgdlab.present.charts.results import charts_of
 from sgdlab.present.exports.figures.sheet import sheet_of
 from sgdlab.settings import OPENING
 from sgdlab.settings.figure import FigureSettings
+from sgdlab.settings.sweep import spaced
+from sgdlab.studies.sweeps import Grid, Sweep
 
 pytestmark = pytest.mark.filterwarnings("error::UserWarning")  # Matplotlib warns of missing glyphs and cramped layouts
 SMALL = {"n": 50, "d": 3, "epochs": 5}
@@ -35,6 +37,9 @@ RESULTS = {
     "heat map": lambda: charts_of(sgdlab.sweep(PROBLEM, over={"step": [0.01, 0.1, 9], "batch": range(1, 9)}, epochs=5)),
     "choice": lambda: charts_of(sgdlab.sweep(PROBLEM, over={"algorithm": ["sgd", "gd"]}, epochs=5, repeats=3)),
     "tuning": lambda: charts_of(sgdlab.tune(PROBLEM, [Method(), Method("gd")], epochs=5)),
+    "all algorithms": lambda: charts_of(Sweep(Grid(Experiment.of(SMALL), {"algorithm": spaced("algorithm")}))),
+    "weights": lambda: charts_of(*runs(Method(), Method("gd")), picture="weights"),
+    "eigenvectors": lambda: charts_of(*runs(Method(), Method("gd")), picture="eigenvectors"),
     "relief": lambda: charts_of(landscape.race(race_steps=10), three_d=True),
     "arrows": lambda: charts_of(landscape.race(race_steps=10), chart="step", step=2),
     "projection": lambda: charts_of(landscape.project(*runs(Method(average_from=0.5), Method("gd")))),
@@ -104,6 +109,14 @@ def test_a_race_is_a_looping_animation_whose_paths_grow(tmp_path):
             pixels = np.asarray(gif.convert("RGB"), int)
             coloured.append((np.ptp(pixels, axis=2) > 100).sum())
     assert coloured[0] < coloured[1] < coloured[2] and list(pixels[0, 0]) == [255] * 3
+
+
+def test_a_decision_boundary_is_saved_as_it_forms(tmp_path):
+    flags = ["--dataset=moons", "--algorithm=gd", "--epochs=2", "--picture=boundary", f"--out={tmp_path / 'a.gif'}"]
+    assert main(["run", *flags]) == 0
+    with Image.open(tmp_path / "a.gif") as gif:
+        first, _, last = (np.asarray(frame.convert("L")) for frame in ImageSequence.Iterator(gif))
+    assert (first != last).mean() > 0.2  # the shading, not just the clock
 
 
 @pytest.mark.parametrize(

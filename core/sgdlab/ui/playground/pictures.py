@@ -102,7 +102,7 @@ def _show(state: State, comparison: Comparison, name: str) -> None:
         chart.show(row, f"picture-{name}-{place}", stamp, height=240 if place else 320)
     if (section := menu(figures.TITLE, "picture")).open:
         with section:
-            figures.downloads(state, charts_of_drawing(drawing, stamp), "picture")
+            figures.downloads(state, charts_of_drawing(drawing, stamp), "picture", "Epoch" if ticks else "")
 
 
 def _drawing(state: State, comparison: Comparison, name: str, series: Sequence[Series]) -> pictures.Drawing:

@@ -25,7 +25,7 @@ def save_figure(
     stamp: bool = FigureSettings.stamp,
     **options: Any,
 ) -> None:
-    """Write what `plot` draws as a .pdf, .svg or .png, or a landscape as an animated .gif.
+    """Write what `plot` draws as a .pdf, .svg or .png, or a landscape or a decision boundary as a moving .gif.
 
     `preset` is "slide" or "paper". Several runs go in a list, and `options` are those of `plot`.
     """
@@ -37,11 +37,12 @@ def save_figure(
     if kind not in (*FIGURE_TYPES, "gif"):
         raise InputError(f"{brief(path.name)} has no known format: end its name with .pdf, .svg, .png or .gif.")
     try_writing(path)
-    if kind in FIGURE_TYPES:
-        charts = charts_of(*(results if isinstance(results, list | tuple) else [results]), **options)
-        write_whole(path, to_image(charts, kind, settings))
-    elif isinstance(results, Race | Projection):
+    if kind == "gif" and isinstance(results, Race | Projection):
         scene = scene_of(results, **options)
-        write_whole(path, to_gif(Charts([scene.map, scene.curve], stamps.of_landscape(results)), scene.unit, settings))
+        content = to_gif(Charts([scene.map, scene.curve], stamps.of_landscape(results)), scene.unit, settings)
     else:
-        raise InputError("Only a landscape's race or projection is animated: save this as .pdf, .svg or .png.")
+        charts = charts_of(*(results if isinstance(results, list | tuple) else [results]), **options)
+        if kind == "gif" and not charts.film:
+            raise InputError("Only a landscape or a decision boundary is animated: save this as .pdf, .svg or .png.")
+        content = to_gif(charts, "Epoch", settings) if kind == "gif" else to_image(charts, kind, settings)
+    write_whole(path, content)

@@ -1,4 +1,4 @@
-"""A race as a GIF, which plays by itself in any slide."""
+"""A race, or a picture that changes, as a GIF, which plays by itself in any slide."""
 
 import io
 from collections.abc import Iterator
@@ -21,8 +21,8 @@ _LONGEST_FRAME = 500
 
 
 def to_gif(charts: Charts, unit: str, settings: FigureSettings) -> bytes:
-    """`unit` names the time of the lines that grow: "Step" or "Epoch"."""
-    frames = _frames(charts, unit, settings)
+    """`unit` names the time: "Step" or "Epoch"."""
+    frames = (_film if charts.film else _frames)(charts, unit, settings)
     palette = next(frames).quantize(256, Image.Quantize.MAXCOVERAGE)
     first, *rest = (frame.quantize(palette=palette, dither=Image.Dither.NONE) for frame in frames)
     colours = np.reshape(first.getpalette() or [], (-1, 3))
@@ -38,12 +38,9 @@ def to_gif(charts: Charts, unit: str, settings: FigureSettings) -> bytes:
 def _frames(charts: Charts, unit: str, settings: FigureSettings) -> Iterator[Image.Image]:
     """The last picture, for its colours, and then each in turn. What stands still is drawn only once."""
     with sheet_of(charts, settings) as (sheet, drawn):
-        sheet.set_dpi(round(np.sqrt(_PIXELS / sheet.get_size_inches().prod())))
-        canvas: Any = sheet.canvas
+        canvas, clock = _screen(sheet, drawn[-1])
         lines = [_Growing(chart, *pair) for chart in drawn for pair in chart.drawn if _grows(pair[0])]
-        box = {"facecolor": "white", "edgecolor": "none", "alpha": 0.85}
-        clock = drawn[-1].axes.annotate("", (0.97, 0.97), xycoords="axes fraction", ha="right", va="top", bbox=box)
-        clock.set(animated=True, in_layout=False)
+        clock.set(animated=True)
         canvas.draw()
         still = canvas.copy_from_bbox(sheet.bbox)
         end = max((line.times[-1] for line in lines), default=0)
@@ -56,7 +53,36 @@ def _frames(charts: Charts, unit: str, settings: FigureSettings) -> Iterator[Ima
             grown = [line.until(time) for line in lines]
             for artist in (*(line for line, _ in grown), *(head for _, head in grown), clock):
                 artist.axes.draw_artist(artist)
-            yield Image.fromarray(np.asarray(canvas.buffer_rgba())).convert("RGB")
+            yield _image(canvas)
+
+
+def _film(charts: Charts, unit: str, settings: FigureSettings) -> Iterator[Image.Image]:
+    """Likewise, where each time has charts of its own. All keep the first one's layout, so nothing shakes."""
+    film, boxes = list((charts.film or {}).items()), []
+    for time, figures in (film[-1], *film):
+        interrupts.check()
+        with sheet_of(charts._replace(figures=figures), settings) as (sheet, drawn):
+            canvas, clock = _screen(sheet, drawn[-1])
+            clock.set_text(f"{unit} {time}")
+            if boxes:
+                sheet.set_layout_engine("none")
+                for chart, box in zip(drawn, boxes, strict=True):
+                    chart.axes.set_position(box)
+            canvas.draw()
+            boxes = [chart.axes.get_position(original=True) for chart in drawn]
+        yield _image(canvas)
+
+
+def _screen(sheet: Any, chart: Chart) -> tuple[Any, Any]:
+    """The sheet's canvas at a video's size, and a blank clock in this chart's corner."""
+    sheet.set_dpi(round(np.sqrt(_PIXELS / sheet.get_size_inches().prod())))
+    box = {"facecolor": "white", "edgecolor": "none", "alpha": 0.85}
+    corner = {"xycoords": "axes fraction", "ha": "right", "va": "top", "bbox": box, "in_layout": False}
+    return sheet.canvas, chart.axes.annotate("", (0.97, 0.97), **corner)
+
+
+def _image(canvas: Any) -> Image.Image:
+    return Image.fromarray(np.asarray(canvas.buffer_rgba())).convert("RGB")
 
 
 def _grows(trace: dict[str, Any]) -> bool:

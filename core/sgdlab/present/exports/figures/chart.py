@@ -26,6 +26,7 @@ class Chart:
 
     def __init__(self, axes: Any, figure: Figure, preset: Preset, signs: Signs) -> None:
         self.axes, self.layout, self.pixel, self.signs = axes, figure["layout"], preset.pixel, signs
+        self.preset = preset
         self.letters = "xyz" if "scene" in self.layout else "xy"
         self.described = {letter: self.layout.get("scene", self.layout).get(f"{letter}axis", {}) for letter in "xyz"}
         self.drawn: list[tuple[Trace, Artist]] = []
@@ -185,7 +186,7 @@ class Chart:
         described, axis, log = self.described[letter], getattr(self.axes, f"{letter}axis"), self._is_log(letter)
         if not described.get("visible", True):
             return self.axes.set_axis_off()
-        axis.set_label_text(text_of(described.get("title", {}).get("text", "")))
+        axis.set_label_text(self._fitted(text_of(described.get("title", {}).get("text", "")), letter))
         low, high = self._range(letter)
         if "ticktext" in described:
             self._listed_ticks(axis, described["tickvals"], list(map(text_of, described["ticktext"])), letter == "x")
@@ -204,6 +205,11 @@ class Chart:
             axis.set_tick_params(labelsize="small", pad=self.pixel)
         return self.axes.set(**{f"{letter}lim": (low, high)})
 
+    def _fitted(self, title: str, letter: str) -> str:
+        """In as many lines as the side of this chart's share of the sheet calls for."""
+        rows, columns = self.axes.get_gridspec().get_geometry()
+        return textwrap.fill(title, self.preset.along(letter, rows, columns))
+
     @staticmethod
     def _listed_ticks(axis: Any, places: list[float], texts: list[str], across: bool) -> None:
         if not across or sum(map(len, texts)) <= 30:
@@ -211,7 +217,8 @@ class Chart:
         elif len(texts) <= 3:
             axis.set_ticks(places, [textwrap.fill(text, 12, break_long_words=False) for text in texts])
         else:
-            axis.set_ticks(places, texts, rotation=30, ha="right", rotation_mode="anchor", fontsize="small")
+            slant = {"rotation": 30} if len(texts) <= 10 else {"rotation": 90, "va": "center"}
+            axis.set_ticks(places, texts, ha="right", rotation_mode="anchor", fontsize="small", **slant)
 
     def _range(self, letter: str) -> tuple[float, float]:
         described = self.described[letter]

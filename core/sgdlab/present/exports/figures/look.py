@@ -42,6 +42,11 @@ class Preset:
         """About how many fit across."""
         return int(self.width * 72 / (0.57 * font))
 
+    def along(self, letter: str, rows: int, columns: int) -> int:
+        """About how many characters fit along an axis, on a sheet of so many charts."""
+        share = 1 / columns if letter == "x" else self.height / self.width * (1 if self.stacked else 0.85 / rows)
+        return int(share * self.characters(self.font))
+
     @property
     def rc(self) -> dict[str, Any]:
         thin = 0.8 * self.pixel
