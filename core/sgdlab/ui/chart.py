@@ -9,9 +9,11 @@ from typing import Any
 import numpy as np
 import streamlit as st
 
+from sgdlab.present.charts.projected import projected
 from sgdlab.present.charts.style import Figure
 from sgdlab.ui import assets
 from sgdlab.ui.browser import widget_value
+from sgdlab.ui.state import State, current
 
 Handler = Callable[[Any], None]
 _PLAIN = (str, int, bool)
@@ -36,7 +38,13 @@ def mount(module: str, key: str, data: Any, events: Mapping[str, Handler] = {}) 
             events[name](value)
 
     handlers: dict[str, Any] = {f"on_{name}_change": functools.partial(handle, name) for name in events}
-    _component(module, st.runtime.get_instance() if st.runtime.exists() else None)(key=key, data=pack(data), **handlers)
+    _component(module, st.runtime.get_instance() if st.runtime.exists() else None)(
+        key=key, data=pack(sized(current(), data)), **handlers
+    )
+
+
+def sized(state: State, data: Any) -> Any:
+    return projected(data) if state.lecturing else data
 
 
 @functools.lru_cache(maxsize=16)

@@ -58,7 +58,7 @@ def mount(
     """`chart.mount`, with `draw` to answer the page's sliders. Call it after those."""
     state.draw_frame, _tabs[state.user.hex], browser = draw, state, state.browser
     live = {"token": state.user.hex, "run": browser.run, "sliders": browser.sliders, "quiet": browser.follows}
-    if state.pending or state.upload or state.ignored:
+    if state.pending or state.upload or state.ignored or state.lecturing:
         data = data | {"around": None}
     chart.mount(module, key, data | {"live": live}, {"release": lambda _: catch_up(state), **events})
 
@@ -136,7 +136,7 @@ def _answer(request: _Request, arrays: _Arrays) -> str:
                 tab.browser.follows, trial = True, copy.copy(tab)
                 trial.pending = None
                 trial.update(**values)
-                answer = {"frame": arrays.pack(draw(trial, AT_ONCE))}
+                answer = {"frame": arrays.pack(chart.sized(tab, draw(trial, AT_ONCE)))}
             else:
                 answer = _release(tab, request.sliders, values) if request.release == tab.browser.run else {}
         except _TooHeavy:

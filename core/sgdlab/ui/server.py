@@ -5,9 +5,9 @@ from typing import Any
 import streamlit as st
 
 from sgdlab.errors import InputError, MissingFile
-from sgdlab.ui import assets, memory, own_methods, text
+from sgdlab.ui import assets, lecture, memory, own_methods, text
 from sgdlab.ui.data import own_file
-from sgdlab.ui.state import close_page, current
+from sgdlab.ui.state import State, close_page, current
 from sgdlab.ui.work import PAGE_LOCK, carry_on
 
 
@@ -20,7 +20,7 @@ def show(page: Any) -> None:
     state.next_turn = None
     try:
         page.run()
-        close_page()
+        _end(state)
         carry_on(state)
         return
     except MissingFile:
@@ -29,6 +29,11 @@ def show(page: Any) -> None:
     except InputError as error:
         text.error(error)
         own_file.offer_choices(state)
+    _end(state)
+
+
+def _end(state: State) -> None:
+    lecture.attend(state)
     close_page()
 
 

@@ -4,7 +4,7 @@ Controls and buttons change the state in callbacks, before a page runs. The page
 """
 
 import uuid
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Sequence
 from typing import Any
 
 import streamlit as st
@@ -14,6 +14,7 @@ from sgdlab.engine.plan import mismatch
 from sgdlab.problems.problem import Problem
 from sgdlab.schema.group import Group
 from sgdlab.settings import OPENING, Experiment, Method, Pin, links
+from sgdlab.settings.lecture import LectureSettings
 from sgdlab.ui import assets, text
 from sgdlab.ui.browser import Browser, widget_value
 lazy from sgdlab.data.table import Table
@@ -40,6 +41,11 @@ class State:
         self.browser = Browser()
         self.theory_repeats = False  # whether Theory raised Repeats, and so should lower it again
         self.link: links.Pairs | None = None
+        self.lecture_choice: tuple[Sequence[str], list[str]] | None = None  # see lecture.py
+
+    @property
+    def lecturing(self) -> bool:
+        return self.values.get("lecture", False)
 
     def update(self, **values: Any) -> None:
         # A user's optimiser may give a name its own meaning, so a value goes with the declaration that it was for.
@@ -88,7 +94,7 @@ def current() -> State:
 
 def open_page(title: str, *groups: type[Group]) -> State:
     """Start a page: read the link if it is new, then make the link for the whole state, with the page's own groups."""
-    state = current()
+    state, groups = current(), (*groups, LectureSettings)
     if title != state.page:
         state.page, state.groups, state.draw_frame = title, groups, None
         state.browser.new_page()

@@ -8,6 +8,7 @@ import streamlit as st
 
 from sgdlab.settings import SETTINGS
 from sgdlab.settings.landscape import LandscapeSettings
+from sgdlab.settings.lecture import LectureSettings
 from sgdlab.settings.lessons import LessonSettings
 from sgdlab.settings.problem import DATASETS, ProblemSettings
 from sgdlab.settings.sweep import SweepSettings
@@ -15,7 +16,8 @@ from sgdlab.settings.sweep import SweepSettings
 _MARKUP = re.compile(r"[\\`*_{}\[\]<>#|~$&]|^[-+=]|(?<=^\d)[.)]")
 #: Markdown finds addresses, arrows and emoji codes even in escaped text; an invisible joiner breaks them up.
 _PATTERNS = re.compile(r"(:(?=\S)|www(?=\.)|@|-(?=[->\\])|[<>](?=[-=]))", re.IGNORECASE)
-DECLARED = {**SETTINGS, **LandscapeSettings.declared(), **SweepSettings.declared(), **LessonSettings.declared()}
+_OF_PAGES = LandscapeSettings, SweepSettings, LessonSettings, LectureSettings
+DECLARED = SETTINGS | {name: kind for group in _OF_PAGES for name, kind in group.declared().items()}
 _LABELS = tuple(kind.label for kind in DECLARED.values() if " " in kind.label)
 _MENTION = re.compile(
     r"""(?<!\w)(?P<quote>['"])(?:(?:\\.|[^\\]){0,58}?(?P=quote)|.{56}\.\.\.) | “[^”]*”  # users' text, as it is quoted

@@ -4,26 +4,31 @@ import streamlit as st
 
 from sgdlab.present.charts.landscape import inspected
 from sgdlab.settings.landscape import RACERS, LandscapeSettings, label_of
-from sgdlab.ui import text
+from sgdlab.ui import lecture, text
 from sgdlab.ui.controls import control, controls, fold
 from sgdlab.ui.state import State, current, widget_value
 
 _OF_THE_SURFACE = ("formula", "reach", "condition", "rotation", "close_up", "plane", "across", "up")
+_OF_THE_METHOD = ("schedule", "step_scale", "momentum", "average_from")
+_OF_THE_RACE = ("racers", "race_scale", "race_momentum", "gradient_noise")
 
 
 def sidebar(state: State, settings: LandscapeSettings) -> None:
     with st.sidebar:
+        if state.lecturing:
+            _chosen(state, settings)
+            return
         st.subheader("Function", anchor=False)
         control(state, settings, "surface", on_change=_new_surface)
         controls(state, settings, _OF_THE_SURFACE, hide_unused=True)
         if settings.surface == "problem":
             st.subheader("Current method", anchor=False)
-            controls(state, state.experiment.method, ("schedule", "step_scale", "momentum", "average_from"))
+            controls(state, state.experiment.method, _OF_THE_METHOD)
             control(state, settings, "curve")
             st.html(text.small_print("The problem, the pinned methods and the rest are set in the Playground."))
             return
         st.subheader("Race", anchor=False)
-        controls(state, settings, ("racers", "race_scale", "race_momentum", "gradient_noise", "curve"))
+        controls(state, settings, (*_OF_THE_RACE, "curve"))
         if set(settings.racers) - RACERS.keys():
             st.html(text.small_print("Your optimiser has the settings that it has in the Playground."))
         if (section := fold("Start and goal", "start")).open:
@@ -40,6 +45,16 @@ def sidebar(state: State, settings: LandscapeSettings) -> None:
                     state, settings, ("race_step", "race_bisections", "race_steps", "stop_gradient", "stop_change")
                 )
                 control(state, state.experiment.run, "seed")
+
+
+def _chosen(state: State, settings: LandscapeSettings) -> None:
+    on_data = settings.surface == "problem"
+    steps = _OF_THE_METHOD if on_data else _OF_THE_RACE
+    for name in lecture.chosen(state, ("surface", *_OF_THE_SURFACE, *steps), ("surface", *steps[1:3])):
+        if name == "surface":
+            control(state, settings, name, on_change=_new_surface)
+        else:
+            control(state, state.experiment.method if name in _OF_THE_METHOD else settings, name)
 
 
 def follow_inspected(state: State) -> None:
@@ -71,7 +86,7 @@ def toolbar(state: State, settings: LandscapeSettings) -> None:
         st.markdown("Inspect", help="The method whose step is drawn, and listed in the iteration table.")
         st.selectbox(
             "Inspect", choices, key="inspect", format_func=lambda choice: choice.partition(" ")[2],
-            label_visibility="collapsed", width=250 if on_data else 145,
+            label_visibility="collapsed", width=250 if on_data else 160,
             on_change=lambda: state.update(inspect=choices.get(widget_value("inspect"), 1)),
         )  # fmt: skip
     control(state, settings, "three_d")

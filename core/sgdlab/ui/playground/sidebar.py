@@ -8,7 +8,7 @@ from sgdlab.methods import registry
 from sgdlab.problems.registry import MODELS, ModelSettings
 from sgdlab.settings import SETTINGS, Method, RunSettings
 from sgdlab.settings.problem import OF_THE_FILE
-from sgdlab.ui import text
+from sgdlab.ui import lecture, text
 from sgdlab.ui.controls import control, controls, fold, owner
 from sgdlab.ui.state import State
 
@@ -29,9 +29,13 @@ OFFERED = [name for name in SETTINGS if name not in (*OF_THE_FILE, "controls", "
 def sidebar(state: State) -> None:
     experiment = state.experiment
     with st.sidebar:
+        chosen = [name for name in experiment.view.controls if name in OFFERED]
+        if state.lecturing:
+            _any(state, lecture.chosen(state, OFFERED, chosen or _in_a_lecture(experiment.method)))
+            return
         if experiment.view.controls:
             st.subheader("Try these", anchor=False)
-            _any(state, [name for name in experiment.view.controls if name in OFFERED])
+            _any(state, chosen)
             st.button(
                 "Show all controls", key="all-controls", type="tertiary", on_click=state.update, kwargs={"controls": ()}
             )
@@ -74,6 +78,11 @@ def _in_sight(method: Method) -> list[str]:
         return [*(["algorithm"] if registry.OFFERED else []), *_METHOD]
     own = [name for name in ("step_scale", *method.parts.declared) if not method.declared()[name].unless(vars(method))]
     return list(dict.fromkeys(["algorithm", *own, "schedule", "average_from", "sampling"]))
+
+
+def _in_a_lecture(method: Method) -> list[str]:
+    """Until the teacher chooses."""
+    return [*(name for name in ("step_scale", "momentum") if not method.declared()[name].unless(vars(method))), "lam"]
 
 
 def _any(state: State, names: Iterable[str]) -> None:

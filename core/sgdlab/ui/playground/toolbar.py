@@ -18,11 +18,14 @@ from sgdlab.ui.state import State
 
 def toolbar(state: State, comparison: Comparison | None) -> None:
     view, convex = state.experiment.view, state.experiment.problem.model_type.convex
-    if not view.controls:  # else a teacher chose the controls
+    if state.lecturing or not view.controls:  # a class sees only the controls that its teacher chose
         _pin_button(state)
         if (pins := menu(f"Pins ({len(state.pins)})", "pins", disabled=not state.pins)).open:
             with pins:
                 _pins(state)
+    if state.lecturing:
+        return
+    if not view.controls:
         tuning.button(state)
         if (axes := menu("Metrics and axes", "axes")).open:
             with axes:

@@ -53,7 +53,7 @@ export class Legend {
       Object.assign(key.style, { background: colour, width: "10px", height: "10px", borderRadius: "5px" });
     } else {
       const pattern = { solid: "solid", dot: "dotted" }[trace.line?.dash ?? "solid"] ?? "dashed";
-      Object.assign(key.style, { borderTop: `3px ${pattern} ${colour}`, opacity: trace.opacity ?? 1 });
+      Object.assign(key.style, { borderTop: `0.2rem ${pattern} ${colour}`, opacity: trace.opacity ?? 1 });
     }
     if (!leads) return element("span", {}, key, ...words(trace.name));
     const group = groupOf(trace);

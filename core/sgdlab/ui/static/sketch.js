@@ -129,7 +129,7 @@ class Sketch {
   }
 
   /** A label may begin with a coloured sign. */
-  write(label, x, y, textAlign, { size = 13, weight = "" } = {}) {
+  write(label, x, y, textAlign, { size = this.figure.layout.font?.size ?? 13, weight = "" } = {}) {
     const { pen, theme } = this;
     const [text, colour] = [element("span", {}, ...words(label)).textContent, label.match(/color:(#\w+)/)?.[1]];
     Object.assign(pen, { font: `${weight} ${size}px ${theme.font}`, textAlign, textBaseline: "middle", fillStyle: theme.text });
