@@ -17,7 +17,9 @@ from sgdlab.settings.run import METRICS
 #: Resolves just after the first frame in which the first `count` charts have all changed since the next key press.
 _WATCH = """count => {
   const charts = () => [...document.querySelectorAll('.js-plotly-plot')].filter(c => c.calcdata).slice(0, count);
-  const drawn = chart => chart._fullData.map(({y = []}) => [y.length, y[0], y[y.length >> 1], y.at(-1)]).join();
+  // A held slider's curves are painted on a canvas, from arrays that are still packed.
+  const drawn = chart => (chart.sketch?.figure ?? chart.figure)?.data.map(({y}) => y?.bdata).join()
+    ?? chart._fullData.map(({y = []}) => [y.length, y[0], y[y.length >> 1], y.at(-1)]).join();
   const before = charts().map(drawn);
   window.redrawn = new Promise((resolve, reject) => {
     setTimeout(() => reject(new Error('The charts did not change.')), 20000);
@@ -41,9 +43,11 @@ def starting() -> Iterator[Row]:
     with chromium() as browser, tempfile.TemporaryDirectory() as empty:
         fresh = {"env": {"NUMBA_CACHE_DIR": empty, "PYTHONDONTWRITEBYTECODE": ""}}
         what = "From starting to the first chart"
-        yield f"{what}, with nothing compiled", _first_chart(browser, fresh), "10 s"
-        yield f"{what}, afterwards", _first_chart(browser, fresh), "4 s"
-        yield f"{what}, of a page that solves nothing", _first_chart(browser, _baseline(empty)), ""
+        yield f"{what}, with nothing compiled", duration(_first_chart(browser, fresh)), "10 s"
+        turns = [(_first_chart(browser, fresh), _first_chart(browser, _baseline(empty))) for _ in range(3)]
+        ours, theirs = map(min, zip(*turns, strict=True))
+        measured = f"{ours / theirs:.2f}× its time ({duration(ours)} against {duration(theirs)})"
+        yield f"{what} once compiled, against a page that solves nothing", measured, "at most 1.1×"
 
 
 def redraws() -> Iterator[Row]:
@@ -53,7 +57,7 @@ def redraws() -> Iterator[Row]:
             theirs, _ = redraw(page, baseline.url, "momentum", presses=20)
         with serve() as server:
             ours, blank = redraw(page, server.url, "momentum", presses=20)
-            yield "Key press to redraw, against a page that solves nothing", faster(ours, theirs), "1×, aim 1.5×"
+            yield "Key press to redraw, against a page that solves nothing", faster(ours, theirs), "3×, aim 5×"
             yield "Blank frames in those redraws", str(blank), "0"
             yield from _landscape(page, server.url, ours)
 
@@ -70,13 +74,13 @@ def _dashboard() -> Iterator[tuple[Any, str]]:
         yield browser.new_page(viewport=_VIEWPORT), server.url
 
 
-def _first_chart(browser: Any, options: dict[str, Any]) -> str:
+def _first_chart(browser: Any, options: dict[str, Any]) -> float:
     with browser.new_page() as page:
         start = time.perf_counter()
         with serve(**options) as server:
             page.goto(server.url)
             settle(page, 2)
-            return duration(time.perf_counter() - start)
+            return time.perf_counter() - start
 
 
 def redraw(page: Any, url: str, slider: str, charts: int = 2, presses: int = 3) -> tuple[float, int]:

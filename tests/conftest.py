@@ -5,6 +5,8 @@ from streamlit.testing.v1 import AppTest
 
 from benchmarks import serving
 
+pytest.register_assert_rewrite("looking")
+
 
 @pytest.hookimpl(tryfirst=True)  # before -m chooses
 def pytest_collection_modifyitems(items):

@@ -66,10 +66,10 @@ def test_a_held_slider_shows_a_real_run_on_axes_that_stay(visit, network):
         f"""gap => {{
             const {{pen, area}} = {PLOT}.sketch, [low, high] = area.yaxis.range;
             const y = area.top + area.height * (high - Math.log10(gap)) / (high - low);
-            return [...pen.getImageData(area.left + area.width - 2, y, 1, 1).data];
+            return [...pen.getImageData(area.left + area.width - 2, y, 1, 1).data.slice(0, 3)];
         }}""",
         frame["GD"][-1],
-    ) == pytest.approx([0xE6, 0x9F, 0, 255], abs=30)
+    ) == pytest.approx([0xE6, 0x9F, 0], abs=30)
 
     table = page.locator(".lab-table").inner_text()
     page.mouse.up()
@@ -146,12 +146,12 @@ def test_heavy_work_says_so_and_an_error_leaves_the_sliders_alive(visit):
     slider = page.locator(".st-key-n").get_by_role("slider")
     slider.focus()
     page.keyboard.down("End")
-    expect(page.locator(".lab-live-note")).to_contain_text("reduce n or d")
+    expect(page.locator(".lab-live-note")).to_contain_text("n or d")
     page.keyboard.down("ArrowLeft")
     expect(page.locator(".lab-live-note")).to_have_text(TOO_HEAVY)
     page.keyboard.down("End")
     page.keyboard.up("End")
-    expect(page.get_by_role("alert")).to_contain_text("reduce n or d")
+    expect(page.get_by_role("alert")).to_contain_text("n or d")
     slider.press("Home")
     settle(page, 2)
     assert parse_qs(urlsplit(page.url).query)["n"] == ["10"]

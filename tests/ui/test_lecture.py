@@ -10,8 +10,7 @@ from sgdlab.ui.lecture import is_local
 
 
 def scanned(page):
-    (code,) = zxingcpp.read_barcodes(Image.open(io.BytesIO(page.screenshot())))
-    return code.text
+    return zxingcpp.read_barcode(Image.open(io.BytesIO(page.locator(".lab-code[popover]").screenshot()))).text
 
 
 def sizes(page):
