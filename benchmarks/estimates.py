@@ -6,7 +6,7 @@ import functools
 import random
 import time
 import tracemalloc
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -19,21 +19,34 @@ from sgdlab.jobs.cache import Cache
 from sgdlab.jobs.costs import UNITS_A_SECOND
 from sgdlab.jobs.tasks import Task
 from sgdlab.methods.registry import ALGORITHMS
+from sgdlab.present import pictures
+from sgdlab.present.charts.curves import series_of
 from sgdlab.problems.metrics import METRICS
 from sgdlab.problems.penalty import CONSTRAINTS
 from sgdlab.problems.registry import MODELS
 from sgdlab.settings.tuning import TuningSettings
-from sgdlab.studies.comparison import ComparisonTask
+from sgdlab.studies.comparison import ComparisonTask, compare
 from sgdlab.studies.diagnosis import DiagnosisTask
 from sgdlab.studies.sweeps import Grid, SweepTask
 from sgdlab.studies.tuning.task import TuningTask
 
 _STEPS = {"step_scale": np.geomspace(0.01, 1, 12)}
+
+
+def _picture(experiment: Experiment, table: Table | None, _: Cache) -> Task:
+    comparison = compare(experiment, table, threads=1)
+    name, series = experiment.view.picture, series_of(comparison)
+    if not series or name not in pictures.offered(comparison.problem):
+        raise InputError("This problem has no such picture.")
+    return pictures.drawing(name, comparison.problem, series, comparison.view)
+
+
 KINDS: dict[str, Callable[[Experiment, Table | None, Cache], Task]] = {
     "runs": ComparisonTask,
     "sweeps": lambda e, table, cache: SweepTask(Grid(e, _STEPS, "objective", table), cache),
     "tuning": lambda e, table, cache: TuningTask(e, [Pin(e.method)], TuningSettings(), table, cache),
     "the Data page": lambda e, table, cache: DiagnosisTask(e.problem, 0, table, cache),
+    "pictures": _picture,
 }
 
 
@@ -67,23 +80,26 @@ def measure(seconds: float = 60) -> Iterator[Row]:
             yield f"{what} over its estimate, {kind}, {len(values)} random settings", measured, "near 1"
 
 
-def random_cases(rng: random.Random, least_work: float, most_work: float, **fixed: Any) -> Iterator[Case]:
+def random_cases(
+    rng: random.Random, least_work: float, most_work: float, kinds: Sequence[str] = ("runs", *KINDS), **fixed: Any
+) -> Iterator[Case]:
     """Without end, and only those that can run."""
     while True:
-        kind, n, d = rng.choice(["runs", *KINDS]), round(10 ** rng.uniform(2, 4.7)), round(10 ** rng.uniform(0.5, 3))
+        kind, n, d = rng.choice(kinds), round(10 ** rng.uniform(2, 4.7)), round(10 ** rng.uniform(0.5, 3))
         values = {
             "model": rng.choice(list(MODELS)), "lam": rng.choice([None, None, 0]), "l1": rng.choice([0, 0, 0, 0.01]),
             "constraint": rng.choice(["none"] * 12 + list(CONSTRAINTS)), "hidden": rng.choice([(16,), (64, 32)]),
             "algorithm": rng.choice(list(ALGORITHMS)), "batch": rng.choice([1, 1, 32]), "n": n, "d": d,
             "epochs": rng.choice([3, 10, 30, 100]), "repeats": rng.choice([1, 1, 5]), "right": rng.choice([*METRICS]),
-            "classes": rng.choice([2, 5, 10]),
+            "classes": rng.choice([2, 5, 10]), "picture": rng.choice(["path", "sharpness", "confusion", "weights"]),
         } | fixed  # fmt: skip
         table = _sparse_file(2000 * rng.choice([1, 4]), rng.choice([500, 20_000])) if rng.random() < 0.2 else None
         if table:
             values |= {"dataset": "file", "file": table.name, "digest": table.digest}
         with contextlib.suppress(InputError):
             case = Case(kind, Experiment.settle(values)[0], table)
-            if least_work < case.task().work < most_work and _runs(case):
+            runs = case._replace(kind="runs").task()  # a picture needs them first
+            if runs.work < most_work and least_work < case.task().work < most_work and _runs(case):
                 yield case
 
 

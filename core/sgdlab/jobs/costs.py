@@ -89,10 +89,9 @@ class Costs:
     def constants(self) -> Cost:
         """Finding L and the reference optimum. How many Newton steps that takes is a guess."""
         like, n, d, size = self.like, self.n, self.like.d, self.like.size
-        kept, scores = 8 * (4 * n + 2 * size), 8 * n * (6 * self._width + 7 * self._units)
-        lanczos = 8 * min(200 * size, max(20 * size, 2**23))
+        kept, scores = 8 * (4 * n + 2 * size), self._scores
         if not like.convex:
-            return Cost(50 * self._gradient, kept, scores + lanczos + 80 * size)
+            return Cost(50 * self._gradient, kept, scores + self._lanczos)
         side = min(n, d)
         if not like.factorisable:
             spectrum = Cost(40 * self._gradient, kept, scores + 1600 * side)
@@ -144,11 +143,13 @@ class Costs:
         like, passes = self.like, METRICS[metric].passes
         if metric == "gap" and like.quadratic and like.direct:
             return Cost(points * like.d * (min(self.n, like.d) * _BLOCKED + 10))
+        if metric == "sharpness":  # Lanczos's method, from a good guess
+            return Cost(points * 20 * self._gradient, 0, self._scores + self._lanczos)
         rows = self.held_out if needs.held_out_rows in METRICS[metric].needs else self.n
         row = self._products * (2 if like.data.sparse else _BLOCKED / 2) + 10 * self._units
         row += 5 if self._width == 1 and like.convex else 40 * self._width
         scores = min(2**25, 32 * self._width * rows * points, 2**23 + 40 * self._width * rows)
-        return Cost(passes * points * rows * row, 0, bool(passes) * scores + (passes > 10) * self.constants().scratch)
+        return Cost(passes * points * rows * row, 0, max(bool(passes) * scores, (passes > 10) * self._scores))
 
     def spectrum(self, size: int) -> Cost:
         """Every eigenvalue of a Hessian of this size."""
@@ -168,6 +169,17 @@ class Costs:
     def _products(self) -> float:
         """The multiply-adds that score one row."""
         return self._width * self.entries / self.n if self.like.convex else self.like.size
+
+    @property
+    def _scores(self) -> int:
+        """The bytes that a gradient of all rows passes through."""
+        return 8 * self.n * (6 * self._width + 7 * self._units)
+
+    @property
+    def _lanczos(self) -> int:
+        """The bytes of its basis."""
+        size = self.like.size
+        return 8 * (min(200 * size, max(20 * size, 2**23)) + 10 * size)
 
     @property
     def _gradient(self) -> float:

@@ -23,11 +23,9 @@ from starlette.websockets import WebSocket, WebSocketDisconnect
 from streamlit.web.server.starlette.starlette_websocket import _is_origin_allowed
 
 from sgdlab.errors import InputError
-from sgdlab.jobs.costs import FILE_WORK
 from sgdlab.jobs.source import Source
-from sgdlab.jobs.tasks import Call, Task
+from sgdlab.jobs.tasks import Task
 from sgdlab.ui import chart, text, work
-from sgdlab.ui.cache import CACHE
 from sgdlab.ui.controls import applicability, catch_up, declared
 from sgdlab.ui.limits import LIMITS
 from sgdlab.ui.state import State
@@ -70,16 +68,6 @@ def around(state: State, *more: Hashable) -> str:
     return str(hash((*map(applicability, groups), *more)))
 
 
-def _source_at_once(state: State) -> Source:
-    experiment, table = state.experiment, state.table
-    LIMITS.check_problem(experiment.problem)
-    source = Source(experiment.problem, experiment.run.seed, table, CACHE)
-    if not source.is_sized:
-        size = table.nbytes if table and experiment.problem.dataset == "file" else 0
-        _finish(Call(lambda: source.problem, FILE_WORK * size, 0))
-    return source
-
-
 def _work_at_once(_: State, __: Hashable, start: Callable[[], Task], reduce: str) -> Task:
     LIMITS.check_task(task := start(), reduce)
     _finish(task)
@@ -91,7 +79,8 @@ def _finish(task: Task) -> None:
         raise _TooHeavy
 
 
-IN_THE_QUEUE, AT_ONCE = Worker(work.source_of, work.work_on), Worker(_source_at_once, _work_at_once)
+IN_THE_QUEUE = Worker(work.source_of, work.work_on)
+AT_ONCE = Worker(functools.partial(work.source_of, finish=_finish), _work_at_once)
 
 
 class _Arrays:

@@ -5,9 +5,11 @@ the queue and the cache hold a task, so a tab that is idle, stopped or closed ho
 """
 
 import contextlib
+import functools
 import math
 import time
 from collections.abc import Callable, Hashable
+from typing import Any
 
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
@@ -36,14 +38,18 @@ class _Overrun(BaseException):
     """Passes through the work's own handlers, as Streamlit's stop does."""
 
 
-def source_of(state: State) -> Source:
-    """The current problem, within the limits and from the shared cache. A file's rows are prepared, in the queue."""
+def source_of(state: State, finish: Callable[[Call[Any]], object] | None = None) -> Source:
+    """The current problem, within the limits and from the shared cache.
+
+    A file's rows are prepared in the queue, or else by `finish`.
+    """
     experiment, table = state.experiment, state.table
     LIMITS.check_problem(experiment.problem)
     source = Source(experiment.problem, experiment.run.seed, table, CACHE)
     if not source.is_sized:
         size = table.nbytes if table and experiment.problem.dataset == "file" else 0
-        call_in_queue(state, "Preparing the rows", lambda: source.problem, size)
+        finish = finish or functools.partial(finish_in_queue, state, "Preparing the rows")
+        finish(_file_task(lambda: source.problem, size))
     return source
 
 
@@ -109,11 +115,13 @@ def carry_on(state: State) -> None:
 
 
 def call_in_queue[T](state: State, doing: str, function: Callable[[], T], nbytes: int) -> T:
-    """Work through `nbytes` of a file, and hold up the page meanwhile. Moving a control abandons it.
+    """Work through `nbytes` of a file, and hold up the page meanwhile. Moving a control abandons it."""
+    return finish_in_queue(state, doing, _file_task(function, nbytes))
 
-    A file's size says little about what it unpacks to, so in the queue this has all the memory of one request.
-    """
-    return finish_in_queue(state, doing, Call(function, FILE_WORK * nbytes, CACHE.budget // 2))
+
+def _file_task[T](function: Callable[[], T], nbytes: int) -> Call[T]:
+    """A file's size says little about what it unpacks to, so in the queue this has all the memory of one request."""
+    return Call(function, FILE_WORK * nbytes, CACHE.budget // 2)
 
 
 def finish_in_queue[T](state: State, doing: str, task: Call[T]) -> T:

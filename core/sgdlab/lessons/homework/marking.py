@@ -33,7 +33,7 @@ class Runs(Task):
     def __init__(self, family: ExperimentFamily, position: Position, admit: Admit, cache: Cache = NO_CACHE) -> None:
         self.family, self._runs = family, ComparisonTask(family.experiment(position), None, cache)
         admit(self._runs)
-        super().__init__(self._runs.work, self._runs.nbytes)
+        super().__init__(self._runs.work, self._runs.nbytes, self._runs.scratch)
 
     @property
     def progress(self) -> float:

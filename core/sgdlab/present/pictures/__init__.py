@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 
 from sgdlab.errors import InputError
+from sgdlab.jobs.costs import Costs
+from sgdlab.jobs.tasks import Call
 from sgdlab.present.charts import style
 from sgdlab.present.charts.curves import Series
 from sgdlab.present.pictures import boundary, confusion, eigenvectors, regularisation, sharpness, weights
@@ -12,6 +14,8 @@ from sgdlab.problems.problem import Problem
 from sgdlab.settings import ViewSettings
 from sgdlab.settings.run import PICTURE_LABELS
 
+DRAWING_BYTES = 2**21
+_LAYING_OUT = 2e7  # units of work
 PICTURES: dict[str, Picture] = {
     "boundary": boundary.BOUNDARY,
     "weights": weights.WEIGHTS,
@@ -32,6 +36,13 @@ def chosen(name: str, series: Sequence[Series], beside: int | None) -> Sequence[
         return series
     pins = [one for one in series[1:] if beside and one.colour == style.colour(beside)]
     return [*series[:1], *(pins or series[1:2])]
+
+
+def drawing(name: str, problem: Problem, series: Sequence[Series], view: ViewSettings) -> Call[Drawing]:
+    """`draw` as a task."""
+    picture = PICTURES[name]
+    cost = picture.cost(Costs.of(problem)).times(len(series) if picture.of_runs else 1)
+    return Call(lambda: draw(name, problem, series, view), cost.work + _LAYING_OUT, cost.scratch + 2 * DRAWING_BYTES)
 
 
 def draw(name: str, problem: Problem, series: Sequence[Series], view: ViewSettings) -> Drawing:

@@ -1,6 +1,7 @@
 """On two features, what a model predicts everywhere, as training goes on."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -8,6 +9,7 @@ import numpy as np
 from sgdlab import interrupts
 from sgdlab.arrays import Floats, dense
 from sgdlab.engine.status import Status
+from sgdlab.jobs.costs import Cost, Costs
 from sgdlab.present.charts import style
 from sgdlab.present.charts.curves import Series
 from sgdlab.present.pictures.picture import Drawing, Picture, class_names, classifies, evenly, span, titled
@@ -107,6 +109,9 @@ def _on_a_plane(problem: Problem) -> str | None:
     return f"needs at most {len(_CLASS_COLOURS)} classes" if len(problem.classes) > len(_CLASS_COLOURS) else None
 
 
-BOUNDARY = Picture(
-    _draw, (classifies, _on_a_plane), lambda problem: 4.0 * _FRAMES * (_GRID**2 + problem.n) * (problem.size + 50)
-)
+def _cost(costs: Costs) -> Cost:
+    """Each frame scores the grid and the rows."""
+    return replace(costs, n=costs.n + _GRID**2).curve("training_accuracy", 1).times(4 * _FRAMES)
+
+
+BOUNDARY = Picture(_draw, (classifies, _on_a_plane), _cost)

@@ -66,4 +66,4 @@ def _few_classes(problem: Problem) -> str | None:
     return f"needs at most {_MOST_CLASSES} classes" if len(problem.classes) > _MOST_CLASSES else None
 
 
-CONFUSION = Picture(_draw, (classifies, _few_classes), lambda problem: 4.0 * problem.n * min(problem.size, 10_000))
+CONFUSION = Picture(_draw, (classifies, _few_classes), lambda costs: costs.curve("training_accuracy", 4))

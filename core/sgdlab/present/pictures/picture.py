@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from sgdlab.arrays import Floats, Ints
+from sgdlab.jobs.costs import Cost, Costs
 from sgdlab.present.charts import style
 from sgdlab.present.charts.curves import Series
 from sgdlab.present.charts.style import Figure
@@ -25,8 +26,7 @@ class Drawing(NamedTuple):
 class Picture(NamedTuple):
     draw: Callable[[Problem, Sequence[Series], ViewSettings], Drawing]
     needs: tuple[Need, ...] = ()
-    #: For each method drawn, in the units of a task's work.
-    work: Callable[[Problem], float] = lambda _: 0.0
+    cost: Callable[[Costs], Cost] = lambda _: Cost(0)  # for each method drawn
     paired: bool = True  # whether it has room for only two methods, side by side
     of_runs: bool = True  # else it is of the problem, and runs are at most marked on it
 

@@ -54,9 +54,4 @@ def _marked(value: float) -> dict[str, list[dict[str, object]]]:
     return {"shapes": [line | {"line": {"color": NEUTRAL, "width": 1.2, "dash": "dot"}}], "annotations": [note]}
 
 
-def _work(problem: Problem) -> float:
-    """A dozen Newton steps at each stop."""
-    return STOPS * (3e7 + 12.0 * problem.n * problem.size * min(problem.size, 300))
-
-
-PATH = Picture(_draw, (needs.convex,), _work, paired=False, of_runs=False)
+PATH = Picture(_draw, (needs.convex,), lambda costs: costs.constants().times(STOPS), paired=False, of_runs=False)

@@ -14,7 +14,7 @@ from sgdlab.problems.problem import Problem
 from sgdlab.settings import ViewSettings
 from sgdlab.wording import number
 
-_POINTS, _PRODUCTS = 60, 20  # each point takes about that many Hessian-vector products
+_POINTS = 60
 
 
 def _draw(problem: Problem, series: Sequence[Series], view: ViewSettings) -> Drawing:
@@ -45,10 +45,6 @@ def _varies(problem: Problem) -> str | None:
     return "needs a Hessian that changes, and a quadratic's is the same everywhere" if problem.quadratic else None
 
 
-def _work(problem: Problem) -> float:
-    return (
-        _POINTS * _PRODUCTS * (3e5 + 3.0 * problem.n * min(problem.size, 100_000 if not problem.data.sparse else 500))
-    )
-
-
-SHARPNESS = Picture(_draw, (needs.differentiable, _varies), _work, paired=False)
+SHARPNESS = Picture(
+    _draw, (needs.differentiable, _varies), lambda costs: costs.curve("sharpness", _POINTS), paired=False
+)

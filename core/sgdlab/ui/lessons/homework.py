@@ -38,7 +38,9 @@ class _QuestionTask(Task):
         self.seen = family and Runs(family, request.answer.position(family), admit, CACHE)
         self.judged = judged_runs(question, request.student, request.answer, admit, CACHE) if request.check else None
         self._runs = [runs for runs in (self.seen, self.judged) if runs]
-        super().__init__(sum(runs.work for runs in self._runs), max((runs.nbytes for runs in self._runs), default=0))
+        super().__init__(
+            sum(runs.work for runs in self._runs), max((runs.peak_bytes for runs in self._runs), default=0)
+        )
 
     @property
     def progress(self) -> float:

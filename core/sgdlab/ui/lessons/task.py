@@ -26,7 +26,7 @@ class _FrameTask(Task):
 
     def __init__(self, part: LessonPart, position: Position, cache: Cache) -> None:
         runs = ComparisonTask(part.experiment(position), None, cache)
-        super().__init__(runs.work, runs.nbytes)
+        super().__init__(runs.work, runs.nbytes, runs.scratch)
         self._part = part
         self._runs: ComparisonTask | None = runs
         self.frame: Frame | None = None
@@ -56,7 +56,7 @@ class LessonTask(Task):
         self._tasks = [self._in_view]
         if sum(task.work for task in self._slider) <= most_work:
             self._tasks += [task for task in self._slider if task is not self._in_view]
-        super().__init__(sum(task.work for task in self._tasks), max(task.nbytes for task in self._tasks))
+        super().__init__(sum(task.work for task in self._tasks), max(task.peak_bytes for task in self._tasks))
 
     @property
     def frame(self) -> Frame | None:

@@ -7,7 +7,6 @@ import streamlit as st
 
 from sgdlab.engine.plan import Plan
 from sgdlab.errors import InputError
-from sgdlab.jobs.tasks import Call
 from sgdlab.present import source
 from sgdlab.present.charts.curves import Series, series_of
 from sgdlab.present.charts.results import charts_of_drawing
@@ -21,8 +20,6 @@ from sgdlab.ui.limits import LIMITS
 from sgdlab.ui.state import State
 from sgdlab.ui.work import finish_in_queue, source_of
 lazy from sgdlab.present import pictures
-
-_DRAWING_BYTES = 2**21
 
 
 def is_shown(state: State) -> bool:
@@ -106,13 +103,11 @@ def _show(state: State, comparison: Comparison, name: str) -> None:
 
 
 def _drawing(state: State, comparison: Comparison, name: str, series: Sequence[Series]) -> pictures.Drawing:
-    problem, view, picture = comparison.problem, comparison.view, pictures.PICTURES[name]
+    view = comparison.view
     shown = tuple((one.label, one.colour, one.repeats.method) for one in series)
     key = (*source_of(state).key, ("picture", name, shown, state.experiment.run, view.x_axis, view.log_x, view.summary))
     if (drawing := CACHE.get(key)) is None:
-        work = picture.work(problem) * (len(series) if picture.of_runs else 1)
-        task = Call(lambda: pictures.draw(name, problem, series, view), work, 8 * _DRAWING_BYTES)
-        LIMITS.check_task(task, "n or d")
+        LIMITS.check_task(task := pictures.drawing(name, comparison.problem, series, view), "n or d")
         made = finish_in_queue(state, "Drawing", task)
-        drawing = CACHE(key, lambda: made, lambda _: _DRAWING_BYTES)
+        drawing = CACHE(key, lambda: made, lambda _: pictures.DRAWING_BYTES)
     return drawing
