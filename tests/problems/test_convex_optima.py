@@ -119,6 +119,14 @@ def test_the_hinge_optimum_equals_liblinears_and_a_linear_programmes():
     assert max(problem.gap_bound, lasso.gap_bound) < 1e-10
 
 
+def test_the_hinge_optimum_in_an_l1_ball_where_the_penalised_minimiser_jumps():
+    """Two rows ask for a weight of 1, and one for less: at some penalty every weight from 0 to 1 is a minimiser."""
+    data = Dataset([[1.0], [-1.0], [0.5]], [1, -1, -1])
+    problem = Problem(data, "hinge", 0, constraint="l1-ball", radius=0.4)
+    assert problem.w_star == pytest.approx([0.4]) and problem.f_star == pytest.approx((0.6 + 0.6 + 1.2) / 3)
+    assert problem.gap_bound < 1e-10
+
+
 @pytest.mark.parametrize("intercept", [False, True])
 @pytest.mark.parametrize("model", LOSSES)
 def test_every_weight_is_zero_from_the_largest_useful_penalty_on(model, intercept):

@@ -1,6 +1,7 @@
 """The reference optimum of any convex problem, by Newton's method on the weights that are free to move."""
 
 import contextlib
+import functools
 import math
 from collections.abc import Callable
 from dataclasses import replace
@@ -61,24 +62,30 @@ def smooth_optimum(objective: LinearObjective, penalty: Penalty, w: Floats) -> F
     if not ball.norm:
         return minimise(objective, h, w)
 
+    @functools.cache  # the root finder asks again for both ends, and a new search might end at another minimiser
     def excess(multiplier: float) -> float:
         nonlocal w
         more = multiplier * covered
         w = minimise(objective, h._replace(l1=h.l1 + more) if ball.norm == 1 else h._replace(l2=more), w)
-        return float(np.linalg.norm(w * covered, ball.norm) - ball.radius)
+        beyond = float(np.linalg.norm(w * covered, ball.norm) - ball.radius)
+        latest[beyond > 0] = abs(beyond), w
+        return beyond
 
-    known: dict[float, float] = {}  # the root finder starts by asking again for both ends
+    latest: dict[bool, tuple[float, Floats]] = {}  # inside the ball and outside: the distance to the surface, and w
     low = high = scale = float(np.abs(objective.gradient_at(0 * w)).max()) or 1.0
-    while known.setdefault(high, excess(high)) > 0:
+    while excess(high) > 0:
         low, high = high, 8 * high
-    while known[low] <= 0 and low > EPS * scale:
+    while excess(low) <= 0 and low > EPS * scale:
         low, high = low / (8 if low > 1e-3 * scale else 1000), low
-        known[low] = excess(low)
-    if known[low] > 0:
-        excess(optimize.brentq(lambda m: known.get(m) or excess(m), low, high, xtol=1e-300, rtol=1e-14, disp=False))
+    if excess(low) > 0:
+        optimize.brentq(excess, low, high, xtol=1e-300, rtol=1e-14, disp=False)
+        (near, w), (far, other) = sorted(latest.values(), key=lambda end: end[0])
+        if near > 1e-9 * ball.radius:  # the minimisers form a flat piece, which crosses the surface
+            w = w + near / (near + far) * (other - w)
     else:
         with contextlib.suppress(InputError):  # the loss is 0 to rounding error already
             excess(0.0)
+        w = latest[False][1]
     return penalty.prox(w, 0)
 
 
