@@ -29,6 +29,7 @@ MOST_CORRELATED = 65  # features in the heat map
 _BINS = 40
 _LARGEST = 20  # eigenvalues of a matrix that is too large to form
 _NOTABLE = 1.2  # a smaller factor is not worth a word
+_HARMFUL = 10  # a larger one is worth a remedy
 
 
 class Histogram(NamedTuple):
@@ -152,13 +153,14 @@ def on_worst_row(diagnosis: Diagnosis) -> str:
         return "Every row has the same Lᵢ, so none holds the step back."
     if ratio < _NOTABLE:
         return f"No row holds the step back much: the largest Lᵢ is within {math.ceil(100 * (ratio - 1))}% of the mean."
+    remedy = " With importance sampling, the mean sets it instead." * bool(ratio > _HARMFUL)
     if worst > 1:
-        return f"{worst:,} rows set the step for all: their Lᵢ, the largest, is {number(ratio)}× the mean."
+        return f"{worst:,} rows set the step for all: their Lᵢ, the largest, is {number(ratio)}× the mean.{remedy}"
     sentence = f"One row sets the step for all: the largest Lᵢ is {number(ratio)}× the mean"
-    if problem.d == 1 or (share := squares.max() / squares.sum()) <= 0.5:
-        return sentence + "."
-    name = feature_names(problem.data)[np.argmax(squares)]
-    return f"{sentence}, and {share:.0%} of that row's squared length comes from {brief(name)}."
+    if problem.d > 1 and (share := squares.max() / squares.sum()) > 0.5:
+        name = feature_names(problem.data)[np.argmax(squares)]
+        sentence += f", and {share:.0%} of that row's squared length comes from {brief(name)}"
+    return f"{sentence}.{remedy}"
 
 
 def _why_no_minimiser(problem: Problem) -> str:
