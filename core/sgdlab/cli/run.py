@@ -10,9 +10,8 @@ from sgdlab.settings.files import to_json
 lazy from sgdlab.present.charts.results import charts_of
 lazy from sgdlab.studies.comparison import Comparison
 
-_CONSTANTS = ("n", "d", "lam", "L", "L_max", "mu", "kappa")
+_CONSTANTS = ("model", "n", "d", "lam", "L", "L_max", "mu", "kappa", "sigma2", "f_star", "certificate")
 _OUT = "Write the curves (.csv), figure (.pdf, .svg, .png, .html), moving boundary (.gif) or experiment (.json)."
-_AT_OPTIMUM = ("sigma2", "f_star", "certificate")
 
 
 def add_parser(subparsers: Any) -> argparse.ArgumentParser:
@@ -88,11 +87,17 @@ def _document(comparison: Comparison) -> dict[str, Any]:
     from sgdlab.present import report
 
     problem, view, rows = comparison.problem, comparison.view, report.rows(comparison)
-    solved = "gap" not in comparison.unmeasurable
     metrics = [name for name in ("objective", "gap", view.left, view.right) if name not in comparison.unmeasurable]
 
     def of_method(plan: Any) -> dict[str, Any]:
-        return {"smoothness": plan and plan.smoothness, "t_star": plan and report.t_star(plan)}
+        known = plan if problem.smooth else None
+        return {"smoothness": known and known.smoothness, "t_star": known and report.t_star(known)}
+
+    def constant(name: str) -> Any:
+        try:
+            return getattr(problem, name)
+        except InputError:  # this problem has none
+            return None
 
     methods = [
         {
@@ -112,9 +117,7 @@ def _document(comparison: Comparison) -> dict[str, Any]:
         for outcome, row in zip(comparison.outcomes, rows, strict=True)
     ]
     return {
-        "problem": {name: getattr(problem, name) for name in ("model", *_CONSTANTS)}
-        | of_method(comparison.plan)
-        | {name: getattr(problem, name) if solved else None for name in _AT_OPTIMUM},
+        "problem": {name: constant(name) for name in _CONSTANTS} | of_method(comparison.plan),
         "report": problem.data.report,
         "methods": methods,
         "findings": report.findings(comparison, rows, flags.spelled),
