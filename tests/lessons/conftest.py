@@ -2,12 +2,20 @@ import pytest
 from manual import examples
 from threadpoolctl import threadpool_limits
 
+from sgdlab.jobs.cache import Cache
+
 
 @pytest.fixture(scope="module", autouse=True)
 def one_blas_thread():
     """As in the server: BLAS threads only fight the threads that run the seeds."""
     with threadpool_limits(1):
         yield
+
+
+@pytest.fixture(scope="module")
+def cache():
+    """Parts of one lesson often share runs."""
+    return Cache(2**28)
 
 
 @pytest.fixture(scope="session")

@@ -1,39 +1,17 @@
-"""The built-in lessons: their verdicts follow their controls, and their numbers match a separate implementation."""
+"""The built-in lessons: what their explanations say, against separate implementations."""
 
 import numpy as np
 import pytest
+from scipy.optimize import lsq_linear
+from sklearn.linear_model import Ridge
 
 from sgdlab.jobs.source import Source
-from sgdlab.lessons import library, right_choices
+from sgdlab.lessons import library
 from sgdlab.present.lessons import frame_of
 from sgdlab.settings.migrations import VERSION
 from sgdlab.studies.comparison import compare
 
 LESSONS = {name: lesson for name, lesson in library().lessons.items() if not lesson.questions}
-#: For each part: the right prediction at the start, other controls, and the right prediction there.
-TURNS = {
-    ("gradient", 1): ("Yes", (0, "logistic"), "No"),
-    ("shrinking", 1): ("Shrinking", (0.9, 30), "Constant"),
-    ("switching", 1): ("Yes", (0.002,), "No"),
-    ("switching", 2): ("About −1", (0.001,), "Something else"),
-    ("averaging", 1): ("Yes, by 2× or more", (0.99, "switch"), "Hardly, or not at all"),
-    ("averaging", 2): ("The second half", (10,), "The whole run"),
-    ("momentum", 1): ("Yes, by 2× or more", (1, None), "Hardly, or not at all"),
-    ("momentum", 3): ("100× or more", (0.99, 0.9), "Less, or nothing"),
-    ("shuffling", 1): ("Yes, by 2× or more", (2, "switch"), "Hardly, or not at all"),
-    ("shuffling", 2): ("3× or more", (10, False), "Less, or nothing"),
-    ("crossover", 1): ("GD", (0.9, 30), "SGD"),
-    ("generalisation", 1): ("Hardly, or not at all", (0.0001, 0), "Yes"),
-    ("step-size", 1): ("Yes", (2.05, "ridge"), "No"),
-    ("step-size", 2): ("No", (0.1, "epochs"), "Yes"),
-    ("conditioning", 1): ("3× or more", (0, 0.03), "Less than that"),
-    ("conditioning", 2): ("No", (0.03, True), "Yes"),
-    ("noise-floor", 1): ("Yes, by 2× or more", (0.2, 0), "Hardly, or not at all"),
-    ("noise-floor", 2): ("No", (0, 1), "Yes"),
-    ("batch", 1): ("Yes, by 2× or more", (4, "constant"), "Hardly, or not at all"),
-    ("variance-reduction", 1): ("1,000× or more", (0.1, 3), "Less than that"),
-    ("adaptive", 1): ("Yes, by 2× or more", (0, 1), "Hardly, or not at all"),
-}
 
 
 def part_of(name, number=1):
@@ -43,18 +21,6 @@ def part_of(name, number=1):
 def verdicts_at(part, position):
     assert all(value in control.values for control, value in zip(part.controls, position, strict=True))
     return frame_of(part, compare(part.experiment(position), threads=1)).verdicts
-
-
-def test_all_load_and_each_can_be_overturned():
-    assert library().faults == []
-    assert {name for name, _ in TURNS} == set(LESSONS)
-
-
-@pytest.mark.parametrize(("name", "number"), TURNS)
-def test_the_controls_overturn_the_verdict(name, number):
-    part, (at_start, elsewhere, there) = part_of(name, number), TURNS[name, number]
-    assert right_choices(part, verdicts_at(part, part.start)) == [at_start]
-    assert right_choices(part, verdicts_at(part, elsewhere)) == [there]
 
 
 def test_the_tempting_momentum_plot_is_won_by_its_averaging():
@@ -86,6 +52,32 @@ def test_the_estimation_error_follows_the_formula_in_the_lesson():
     problems = [Source(settings, seed).problem for seed in range(40)]
     added = [p.holdout.value_at(p.w_star) - p.holdout.value_at(p.data.w_true) for p in problems]
     assert "0.86" in part.explanation and np.mean(added) == pytest.approx(0.86, rel=0.15)
+
+
+def test_adam_with_l2_ends_at_ridge_and_adamw_in_a_box():
+    part = part_of("weight-decay")
+    comparison = compare(part.experiment((2,)), threads=1)
+    X, y = comparison.problem.X, comparison.problem.y
+    with_l2, adamw = (outcome.repeats.runs[0].w for outcome in comparison.outcomes)
+    assert with_l2 == pytest.approx(Ridge(2 * len(y), fit_intercept=False).fit(X, y).coef_, abs=1e-3)
+    assert adamw == pytest.approx(lsq_linear(X, y, bounds=(-1 / 2, 1 / 2)).x, abs=0.01)
+
+
+def test_the_steps_that_the_race_calls_best_are_the_best_on_its_slider():
+    shared, tuned = part_of("fair-race"), part_of("fair-race", 2)
+    steps = shared.controls[0].values
+    runs = [compare(shared.experiment((step,)).replace(right="training_loss"), threads=1).outcomes for step in steps]
+    losses = np.median([[one.repeats.finals("training_loss") for one in outcomes] for outcomes in runs], axis=2)
+    called_best = [pin.method.step for pin in tuned.experiment(tuned.start).compared]
+    assert [steps[place] for place in losses.argmin(axis=0)] == called_best
+
+
+def test_the_rough_start_is_sharper_than_where_warm_up_leads():
+    part = part_of("warm-up")
+    comparison = compare(part.experiment(part.start), threads=1)
+    ends = [comparison.problem.sharpness(run.iterates[[0, -1]]) for run in comparison.outcomes[1].repeats.runs]
+    first, last = np.median(ends, axis=0)
+    assert first > 2 / part.start[0] > last
 
 
 @pytest.mark.parametrize(

@@ -71,6 +71,7 @@ def test_a_file_from_a_windows_editor_is_the_same_lesson(example):
         ("epochs = 10", "epochs = " + "[" * 5000, "not valid TOML"),
         ("epochs = 10", "momentum = 0.5", "belongs to a method"),
         ('"cosine" }', '"cosin" }', "method 'Cosine': schedule = 'cosin' is unknown"),
+        ('model = "ridge"', 'model = "network"', "no known minimum, and so no gap"),
         ("start = 1", "start = 2", "not among the values"),
         ("0.3, 1, 3]", "0.1, 1, 3]", "the same"),
         ('setting = "noise"', 'setting = "file"', "not a setting that a control can move"),

@@ -53,6 +53,15 @@ def test_a_tie_is_not_a_win():
     assert "rounding error" in verdict(both_exact, "slope", slope=0).evidence
 
 
+def test_an_accuracy_is_reached_from_below_and_never_by_diverging():
+    comparison = race({}, {"step": 1e6}, model="logistic", repeats=1, right="training_accuracy")
+    problem, w = comparison.problem, comparison.outcomes[0].repeats.runs[0].w
+    share = np.mean(np.sign(problem.X @ w) == problem.y)
+    tried = [("A", share - 0.005), ("A", share + 0.005), ("B", 0.1)]
+    found = [verdict(comparison, "reaches", name, metric="training_accuracy", target=at) for name, at in tried]
+    assert [one.holds for one in found] == [True, False, False] and f"{share:.1%} right" in found[0].evidence
+
+
 def test_a_diverged_seed_loses_and_is_named():
     holds, evidence = verdict(race({}, WILD), "lower")
     assert holds and evidence.endswith("“B” diverged in 20 of 20 seeds.")

@@ -14,6 +14,7 @@ KINDS: dict[str, tuple[tuple[str, ...], tuple[str, ...]]] = {
     "overtakes": (("method", "other"), ("metric",)),
     "reaches": (("method", "target"), ("metric",)),
     "matches": (("method",), ("metric", "factor")),
+    "agree": (("method", "factor"), ("metric",)),
     "edge": (("method", "factor"), ()),
     "descends": (("method",), ("metric",)),
     "plateau": (("method", "factor"), ("metric",)),
@@ -22,7 +23,6 @@ KINDS: dict[str, tuple[tuple[str, ...], tuple[str, ...]]] = {
     "gradient": (("target",), ()),
     "certificate": (("target",), ()),
 }
-_FALLING = {name: label for name, label in METRICS.items() if not name.endswith("accuracy")}
 _COSTS = {"epochs": "Epochs", "axis": "What the horizontal axis counts"}
 
 
@@ -33,11 +33,16 @@ class Claim(Group):
     choice: str = setting(Text("", "Choice", "The prediction that is right if the claim holds."))
     method: str = setting(Text("", "Method", "The method that it is about."))
     other: str = setting(Text("", "Other method", "The method to compare with."))
-    metric: str = setting(Choice("gap", "Metric", "What is measured.", options=_FALLING))
+    metric: str = setting(Choice("gap", "Metric", "What is measured.", options=METRICS))
     factor: float = setting(Number(1.0, "Factor", "The margin, or the tolerance.", low=1, high=1e30))
     target: float = setting(Number(1.0, "Target", "The value to reach.", low=0, high=1e30, above=True))
     by: str = setting(Choice("epochs", "Measured in", "What sooner means.", options=_COSTS))
     slope: float = setting(Number(-1.0, "Slope", "The slope on log-log axes.", low=-100, high=100))
+
+    @property
+    def rises(self) -> bool:
+        """Whether more of its metric is better."""
+        return self.metric.endswith("accuracy")
 
     @property
     def reads_gap(self) -> bool:

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from sgdlab.errors import InputError
-from sgdlab.schema.kinds import Choice, Flag, Number
+from sgdlab.schema.kinds import Choice, Flag, Number, Widths
 from sgdlab.settings import SETTINGS, Experiment, Method, Pin
 from sgdlab.settings.migrations import upgraded
 from sgdlab.studies.comparison import Comparison
@@ -46,6 +46,8 @@ class Control:
         kind = SETTINGS[self.setting]
         if isinstance(kind, Choice):
             return str(kind.options[value])
+        if isinstance(kind, Widths):
+            return " + ".join(map(str, value)) or "None"
         assert isinstance(kind, Flag | Number)
         if value is None or isinstance(value, str):
             return value or kind.none

@@ -7,7 +7,7 @@ from sgdlab.errors import InputError
 from sgdlab.lessons.claim import KINDS, Claim
 from sgdlab.lessons.family import Control, ExperimentFamily, Position, Written
 from sgdlab.lessons.fields import Fields, expect, inside, items, setting_value, text
-from sgdlab.schema.kinds import Choice, Flag, Names, Number
+from sgdlab.schema.kinds import Choice, Flag, Names, Number, Widths
 from sgdlab.settings import SETTINGS, Experiment, Method, RunSettings
 from sgdlab.settings.experiment import MOST_PINS, PIN_NAME
 from sgdlab.settings.migrations import upgraded
@@ -73,7 +73,7 @@ def _methods(table: Any, version: int) -> tuple[tuple[str, Written], ...]:
 def _control(table: Any, methods: list[str]) -> Control:
     typed = isinstance(table, dict) and "range" in table
     expect(table, ("setting", "range" if typed else "values"), ("start", "label", "methods"))
-    movable = {name: kind for name, kind in SETTINGS.items() if isinstance(kind, Number | Choice | Flag)}
+    movable = {name: kind for name, kind in SETTINGS.items() if isinstance(kind, Number | Choice | Flag | Widths)}
     name = text(table, "setting", 60)
     if name not in movable:
         raise InputError(f"{brief(name)} is not a setting that a control can move.{suggest(name, list(movable))}")
@@ -100,10 +100,15 @@ def _claim(table: Any, base: Experiment, methods: list[str], choices: Sequence[s
     needed, optional = KINDS[Claim.declared()["kind"].check("kind", table["kind"])]
     claim = Claim.of(expect(table, ("text", "kind", *needed), ("choice", *optional)))
     view = shown(base.view, base.problem.model)
-    known = {"method": methods, "other": methods, "choice": choices, "metric": ("gap", view.left, view.right)}
+    drawn = (view.left, view.right) if view.picture == "none" else (view.left,)  # a picture replaces the right chart
+    known = {"method": methods, "other": methods, "choice": choices, "metric": ("gap", *drawn)}
     for key in known.keys() & table.keys():
         Choice(None, "", "", options=dict.fromkeys(known[key])).check(key, table[key])
-    if claim.kind == "edge" and "sharpness" not in (view.left, view.right):
+    if claim.rises and claim.kind != "reaches":
+        raise InputError('Accuracy rises, so only kind = "reaches" can test it. To compare methods, use a loss.')
+    if claim.reads_gap and not base.problem.model_type.convex:
+        raise InputError('This model has no known minimum, and so no gap: add a metric, such as "training_loss".')
+    if claim.kind == "edge" and "sharpness" not in drawn:
         raise InputError('The edge is tested only where it is drawn: set right = "sharpness" under [part.settings].')
     if claim.kind == "bound" and not view.theory:
         raise InputError("A bound is tested only where it is drawn: set theory = true under [part.settings].")

@@ -17,6 +17,7 @@ from sgdlab.lessons.lesson import LessonPart
 from sgdlab.problems.metrics import floor, measure
 from sgdlab.settings.run import METRICS
 from sgdlab.studies.comparison import Comparison
+from sgdlab.studies.repeats import spread
 from sgdlab.wording import number
 
 TIE = 1.01  # values this close are level
@@ -106,6 +107,9 @@ def overtakes(claim: Claim, comparison: Comparison) -> Verdict:
 
 def reaches(claim: Claim, comparison: Comparison) -> Verdict:
     end = curve_of(comparison, claim.method, claim.metric).end
+    if claim.rises:
+        side = "at or above" if end >= claim.target else "below"
+        return Verdict(end >= claim.target, f"“{claim.method}” ended at {end:.1%} right, {side} {claim.target:.1%}.")
     side = "at or below" if end <= claim.target else "above"
     return Verdict(end <= claim.target, f"“{claim.method}” ended at {number(end)}, {side} {number(claim.target)}.")
 
@@ -116,6 +120,15 @@ def matches(claim: Claim, comparison: Comparison) -> Verdict:
     ratio, margin = curve.ratio_to(curve._replace(end=best)), max(claim.factor, TIE)
     evidence = f"“{claim.method}” ended at {number(curve.end)}, and the minimiser has {number(best)}."
     return Verdict(1 / margin <= ratio <= margin, evidence)
+
+
+def agree(claim: Claim, comparison: Comparison) -> Verdict:
+    curve = curve_of(comparison, claim.method, claim.metric)
+    if len(curve.finals) == 1:
+        return Verdict(None, f"“{claim.method}” has only one run.")
+    _, low, high = spread(curve.finals)
+    evidence = f"The middle 80% of {len(curve.finals)} seeds ended between {number(low)} and {number(high)}."
+    return Verdict(high < math.inf and high <= max(claim.factor * low, curve.rounding), evidence)
 
 
 def edge(claim: Claim, comparison: Comparison) -> Verdict:

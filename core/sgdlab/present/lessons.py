@@ -4,12 +4,17 @@ import dataclasses
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+import numpy as np
+
+from sgdlab.errors import InputError
 from sgdlab.lessons import Claim, LessonPart, Verdict, judge
 from sgdlab.lessons.family import ExperimentFamily
 from sgdlab.present import report
-from sgdlab.present.charts.curves import comparison_figures
-from sgdlab.present.charts.style import Figure
+from sgdlab.present.charts.curves import Series, comparison_figures, series_of
+from sgdlab.present.charts.style import Figure, message
 from sgdlab.studies.comparison import Comparison
+from sgdlab.studies.repeats import Repeats
+lazy from sgdlab.present import pictures
 
 _IN_WORDS = {"nonzero": "nonzero weights in w*"}
 
@@ -60,11 +65,31 @@ def constants(family: ExperimentFamily, comparison: Comparison) -> list[str]:
 
 
 def figures_of(comparison: Comparison, claims: Sequence[Claim]) -> list[Figure]:
-    """A claim may be about the gap when neither chart shows it. It then gets a chart of its own."""
-    figures, view = comparison_figures(comparison), comparison.view
-    if "gap" not in (view.left, view.right) and any(claim.reads_gap for claim in claims):
+    """A picture takes the right chart's place. A claim about a gap that is not drawn gets a chart of its own."""
+    view = comparison.view
+    figures, drawn = comparison_figures(comparison), [view.left, view.right]
+    if view.picture != "none":
+        figures[1:2], drawn = _still(comparison), [view.left]
+    if "gap" not in drawn and any(claim.reads_gap for claim in claims):
         figures.append(comparison_figures(_viewed(comparison, left="gap"))[0])
     return figures
+
+
+def _still(comparison: Comparison) -> list[Figure]:
+    """The picture's last row, which for a film is its end."""
+    view = comparison.view
+    try:
+        series = pictures.chosen(view.picture, series_of(comparison), view.beside)
+        series = [_middle_first(one, view.left) for one in series]
+        return pictures.draw(view.picture, comparison.problem, series, view).rows[-1]
+    except InputError as error:
+        return [message(str(error))]
+
+
+def _middle_first(series: Series, metric: str) -> Series:
+    """A picture shows the first seed, which should be like the curve that is judged."""
+    runs, order = series.repeats.runs, series.repeats.finals(metric).argsort()
+    return series._replace(repeats=Repeats([runs[place] for place in np.roll(order, -(len(runs) // 2))]))
 
 
 def _viewed(comparison: Comparison, **changes: object) -> Comparison:

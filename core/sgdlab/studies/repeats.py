@@ -147,7 +147,7 @@ class Repeats(Displayed):
 
 
 def _worst(metric: str) -> float:
-    return 0.0 if metric == "holdout_accuracy" else math.inf
+    return 0.0 if metric.endswith("accuracy") else math.inf
 
 
 def distinct_seeds(method: Method, run: RunSettings, model: ModelSettings) -> int:

@@ -59,11 +59,12 @@ def second_control(state: State, here: Bookmark[LessonPart]) -> None:
         if state.browser.was_moved(key):
             move_control(state, here, 1, control.values[widget_value(key)])
 
-    state.browser.hold(key, control.values.index(here.position[1]))
+    # Without a default it would show no choice, if a rerun overtook the message that sets it.
+    state.browser.hold(key, place := control.values.index(here.position[1]))
     st.segmented_control(
         plain(control.label), range(len(ticks)), format_func=ticks.__getitem__, key=key, required=True,
         help=plain(SETTINGS[control.setting].help),
-        on_change=moved,
+        default=place, on_change=moved,
     )  # fmt: skip
 
 

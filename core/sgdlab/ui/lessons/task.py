@@ -3,6 +3,7 @@
 import functools
 import math
 
+from sgdlab.interrupts import interruptible
 from sgdlab.jobs.cache import NO_CACHE, Cache
 from sgdlab.jobs.tasks import Steps, Task
 from sgdlab.lessons.family import Position
@@ -13,6 +14,7 @@ from sgdlab.ui.limits import LIMITS
 
 REDUCE = "the lesson's epochs, seeds, methods, values, n or d"
 _BYTES_PER_METHOD = 64 * 1024  # of a frame's curves and bands
+_PICTURE_BYTES = 256 * 1024
 
 
 def admit(task: ComparisonTask) -> None:
@@ -38,7 +40,8 @@ class _FrameTask(Task):
     def steps(self) -> Steps:
         if runs := self._runs:
             yield from runs
-            self.frame, self._runs = frame_of(self._part, runs.result()), None
+            with interruptible():  # a picture may take a while
+                self.frame, self._runs = frame_of(self._part, runs.result()), None
 
 
 class LessonTask(Task):
@@ -48,6 +51,7 @@ class LessonTask(Task):
         self, part: LessonPart, position: Position, cache: Cache = NO_CACHE, most_work: float = math.inf
     ) -> None:
         positions, size = part.along_slider(position), _BYTES_PER_METHOD * len(part.methods)
+        size += _PICTURE_BYTES * ("picture" in part.settings)
         self._slider = [
             cache((("frame", part, at),), functools.partial(_FrameTask, part, at, cache), lambda _: size)
             for at in positions
