@@ -126,7 +126,8 @@ def _file_task[T](function: Callable[[], T], nbytes: int) -> Call[T]:
 
 def finish_in_queue[T](state: State, doing: str, task: Call[T]) -> T:
     if not (is_light(task) and advance_briefly(task)):
-        status, began = st.bottom.empty(), time.monotonic()
+        with st._main:  # a control in the sidebar may be what waits, and Streamlit refuses `bottom` there
+            status, began = st.bottom.empty(), time.monotonic()
 
         def show() -> None:
             share = 1 - math.exp(-2 * task.spent * UNITS_A_SECOND / max(task.work, UNITS_A_SECOND))
