@@ -44,6 +44,19 @@ def dense(X: Matrix) -> Floats:
     return X.toarray() if is_sparse(X) else X
 
 
+def transposed(X: Matrix) -> Matrix:
+    """Laid out row by row. Copying strips that fit in the processor's cache is several times as fast as one copy."""
+    if is_sparse(X):
+        return X.T.tocsr()
+    result = np.empty(X.shape[::-1])
+    for rows in blocks(len(X), 128):
+        result[:, rows] = X[rows].T
+    return result
+
+
+@np.errstate(all="ignore")
 def squared_sums(X: Matrix, axis: int) -> Floats:
     """Of each column (axis 0), or of each row (axis 1)."""
-    return X.power(2).sum(axis=axis) if is_sparse(X) else np.einsum(f"ij,ij->{'ji'[axis]}", X, X)
+    if not is_sparse(X):
+        return np.vecdot(X, X) if axis else np.einsum("ij,ij->j", X, X)
+    return type(X)((X.data**2, X.indices, X.indptr), X.shape).sum(axis=axis)

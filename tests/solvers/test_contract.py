@@ -309,3 +309,12 @@ def test_stale_gradients_do_not_spoil_a_long_run_in_stored_order(algorithm):
     for data in (builtin("penguins", model="ridge"), simulate("ridge", d=10).sorted_by_target()):
         run = solve(Problem(data), Method(algorithm, sampling="cyclic"), 1000, points=2)
         assert run.gap[-1] < 1e-12 * run.gap[0]
+
+
+@pytest.mark.parametrize("selection", ["cyclic", "uniform", "greedy"])
+def test_columns_that_the_lasso_skips_would_not_have_moved(selection):
+    data = simulate("ridge", n=20, d=60)
+    problem, method = Problem(data, lam=0, l1=0.1 * Problem(data).l1_max), Method("coordinate", selection=selection)
+    run, f = solve(problem, method, 30, points=10_000), naive.terms(problem)
+    reading = READINGS["coordinate"](f, method, np.zeros(60), 0)
+    assert_allclose(run.iterates[1:], [w for w, _ in itertools.islice(reading, len(run.cost) - 1)], atol=1e-10)

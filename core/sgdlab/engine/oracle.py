@@ -13,8 +13,8 @@ from sgdlab.engine.plan import Plan
 from sgdlab.engine.sampling import Sampler
 from sgdlab.errors import InputError
 from sgdlab.methods.parts import Minibatch
-from sgdlab.problems.rows import dot
-from sgdlab.problems.terms import Batch, Terms
+from sgdlab.problems.rows import add_scaled, dot
+from sgdlab.problems.terms import BLOCK, Batch, Terms
 from sgdlab.wording import brief
 
 #: What a method may know of its problem for nothing. The answer, w*, is not among them.
@@ -47,12 +47,12 @@ class Oracle:
         self._drawn: Ints = np.empty(0, _INT)
         self._dealt, self._shapes_from = 0, 0
         self._shapes: list[float] = []
-        self._slopes = np.empty(0)  # none are kept
+        self._no_losses = np.empty(0)
         # Compiling never counts as running time, so it happens here.
         w = np.zeros(size)
         self._full_gradient = kernel_for(_full_gradient, self._terms)
         if not self._full_gradient.overloads:
-            self._full_gradient(self._terms, w, self._slopes, w.copy())
+            self._full_gradient(self._terms, w, self._no_losses, w.copy())
         if not plan.full_batch:
             _ = self._sampler, self._on_rows
 
@@ -69,7 +69,7 @@ class Oracle:
         w, gradient = point_of(w, self._shape), np.empty(self.d)
         if rows is None:
             self._charge(self.n)
-            size = self._full_gradient(self._terms, w, self._slopes, gradient)
+            size = self._full_gradient(self._terms, w, self._no_losses, gradient)
         else:
             # A draw skips the checks in Python, which would cost as much as the gradient.
             if type(rows) is not np.ndarray or rows.base is not self._drawn or rows.strides != (8,):
@@ -85,9 +85,15 @@ class Oracle:
 
     def value_and_gradient(self, w: Floats, rows: Any = None) -> tuple[float, Floats]:
         """Both, for the price of one: they share the scores."""
-        before, value = self.cost, self.value(w, rows)
-        self.cost = before
-        return value, self.gradient(w, rows)
+        if rows is not None:
+            before, value = self.cost, self.value(w, rows)
+            self.cost = before
+            return value, self.gradient(w, rows)
+        w, gradient, losses = self._point(w), np.empty(self.d), np.zeros(self.n // BLOCK + 1)
+        self._charge(self.n)
+        size = self._full_gradient(self._terms, w, losses, gradient)
+        self.blown_up |= size > HUGE * HUGE and bool(np.isfinite(w).all())
+        return float(losses.sum() / self.n + 0.5 * self._terms.lam * size), gradient
 
     def hessian(self, w: Floats, rows: Any = None) -> Floats:
         """It costs d gradients for each row."""
@@ -205,10 +211,9 @@ def _exact(function: Any, terms: Terms, *arrays: Any) -> Any:
     return kernel.compile(tuple(map(kernel.typeof_pyval, (terms, *arrays))))
 
 
-def _full_gradient(terms: Terms, w: Floats, slopes: Floats, gradient: Floats) -> float:
-    terms.full_pass(w, slopes, gradient)
-    for j in range(len(w)):
-        gradient[j] += terms.lam * w[j]
+def _full_gradient(terms: Terms, w: Floats, losses: Floats, gradient: Floats) -> float:
+    terms.full_pass(w, losses[:0], gradient, losses)
+    add_scaled(gradient, terms.lam, w)
     return dot(w, w)
 
 

@@ -85,8 +85,8 @@ class Solver:
             self.status = Status.CONVERGED
         kept = np.append(kept[kept < last], last) if self.done else kept
         kept = kept[records.iteration[kept] > self._kept]  # a generator that ends may repeat its last point
-        self._kept = int(records.iteration[kept].max(initial=self._kept))
-        *small, estimates = (array[kept] for array in records[:-1])
+        *small, estimates = [array[kept] for array in records[:-1]]
+        self._kept = int(small[0][-1]) if len(kept) else self._kept
         iterates = estimates if self.plan.average_start is None else records.iterates[kept]
         self._pieces.append((seconds[kept], Records._make([*small, estimates, iterates])))
         self._lower.append(np.full(len(kept), np.nan) if lower is None else lower[kept])

@@ -6,11 +6,13 @@ from dataclasses import KW_ONLY, dataclass
 from functools import cached_property
 from typing import Any, ClassVar
 
+import numpy as np
+
 from sgdlab.arrays import Floats, aligned_zeros
 from sgdlab.methods.deferred import DeferredStepper
 from sgdlab.methods.parts import Descent, Estimator, Minibatch, Rule, StepLength
 from sgdlab.methods.schedules import Schedule
-from sgdlab.methods.steppers import BatchStepper, BoundedStepper, RowStepper, Stepper
+from sgdlab.methods.steppers import BatchStepper, BoundedStepper, ClassStepper, RowStepper, Stepper
 from sgdlab.methods.steps import StepRule
 from sgdlab.problems.needs import Need
 from sgdlab.problems.penalty import Constraint
@@ -128,21 +130,25 @@ class Compiled(Stepped):
         return self.rule_for(vars(method)).work(problem.objective.matrices()) + projecting * problem.size + overhead
 
     def _shortcut(self, problem: Any, method: Any) -> type[Stepper] | None:
-        """Descent on single rows of a linear model has a shortcut for dense rows, and one for sparse rows."""
+        """Descent on single rows of a linear model has shortcuts for dense rows, and one for sparse rows."""
         descent = self.rule_for(vars(method)).is_descent and self.length is StepLength
         if method.batch > 1 or method.clip or not (descent and problem.convex):
             return None
         if problem.data.sparse:
             return DeferredStepper if not method.momentum and type(problem.penalty.constraint) is Constraint else None
-        return RowStepper if not problem.penalty.active and problem.loss.width() == 1 else None
+        if problem.penalty.active:
+            return None
+        return RowStepper if problem.loss.width() == 1 else None if method.momentum else ClassStepper
 
     def stepper(self, plan: Any, start: Floats) -> Stepper:
-        w, total, spare = (aligned_zeros(len(start)) for _ in range(3))
+        w, total, spare = aligned_zeros(len(start)), np.zeros(len(start)), aligned_zeros(len(start))
         w[:] = start
         method, penalty = plan.method, plan.problem.penalty
         estimator, rule = self.estimator.begin(plan), self.rule_for(plan.values)
         if (shortcut := self._shortcut(plan.problem, method)) is RowStepper:
             return RowStepper(w, total, plan.terms, estimator, method.momentum, spare)
+        if shortcut is ClassStepper:
+            return ClassStepper(w, total, plan.terms, estimator)
         if shortcut is DeferredStepper:
             return DeferredStepper.begin(plan, w, estimator)
         parts = estimator, self.length.filled(plan.values), rule.filled(plan.values, len(w))

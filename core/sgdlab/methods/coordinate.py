@@ -1,5 +1,6 @@
 """Coordinate descent, on the weights or on the dual variables."""
 
+import math
 from dataclasses import dataclass
 from types import SimpleNamespace
 from typing import Any
@@ -13,39 +14,61 @@ from sgdlab.methods.steppers import Stepper
 from sgdlab.methods.steps import fixed
 from sgdlab.problems import needs
 from sgdlab.problems.penalty import Penalty
-from sgdlab.problems.rows import Dense, Sparse, dot
+from sgdlab.problems.rows import Dense, Sparse, copy_into, dot
 from sgdlab.problems.terms import Batch
 from sgdlab.schema.kinds import Choice
 
 
 class CoordinateStepper(Stepper):
+    """∂_j f changes by at most ‖x_j‖/n for each unit that the slopes move. So a weight that the L1 penalty holds at 0
+    stays there until they have travelled far enough, and till then its column need not be read.
+    """
+
     columns: Dense | Sparse
     penalty: Penalty
     smoothness: Floats  # L_j
     greedy: bool
     scores: Floats  # Xw
     slopes: Floats
+    anchor: Floats  # the slopes when this epoch began
+    travel: Floats  # the summed distances from anchor to anchor, and the slopes' squared distance from the last
+    reach: Floats  # at least ‖x_j‖/n
+    held_until: Floats  # for each weight, a distance travelled
 
     def proposal(self, j: int, step: float) -> float:
-        partial = self.columns.row(j).times(self.slopes) / len(self.slopes) + self.terms.lam * self.w[j]
+        n, away = len(self.slopes), math.sqrt(abs(self.travel[1]))
+        if self.travel[0] + away < self.held_until[j]:
+            return 0.0
+        partial = self.columns.row(j).times(self.slopes) / n + self.terms.lam * self.w[j]
+        if not self.w[j]:
+            self.held_until[j] = self.travel[0] - away + (self.penalty.l1_of(j) - abs(partial)) / self.reach[j]
         return self.penalty.prox_of_one(self.w[j] - step / self.smoothness[j] * partial, j, step / self.smoothness[j])
 
     def take_step(self, t: int, batch: Batch, step: float, score: float) -> tuple[float, float, int]:
         j, n, d = int(batch.rows[batch.first]), len(self.slopes), len(self.w)
+        if self.greedy or t % d == 0:
+            self.travel[0], self.travel[1] = self.travel[0] + math.sqrt(abs(self.travel[1])), 0.0
+            copy_into(self.anchor, self.slopes)
         if self.greedy:
             steepest = -1.0
             for other in range(d):
                 slope = self.smoothness[other] * abs(self.proposal(other, step) - self.w[other])
                 j, steepest = (other, slope) if slope > steepest else (j, steepest)
         new = self.proposal(j, step)
-        change = new - self.w[j]
-        if change:
-            column, self.w[j] = self.columns.row(j), new
-            for place in range(len(column.entries)):
-                i = column.column_of(place)
-                self.scores[i] = z = self.scores[i] + change * column.entries[place]
-                self.slopes[i] = self.terms.loss.derivative(z, self.terms.y[i])
+        if new != self.w[j]:
+            self.set_weight(j, new)
         return 0.0, step / self.smoothness[j], n if self.greedy else (t + 1) * n // d - t * n // d
+
+    def set_weight(self, j: int, new: float) -> None:
+        column, change, further = self.columns.row(j), new - self.w[j], 0.0
+        for place in range(len(column.entries)):
+            i = column.column_of(place)
+            self.scores[i] = z = self.scores[i] + change * column.entries[place]
+            old, slope = self.slopes[i], self.terms.loss.derivative(z, self.terms.y[i])
+            self.slopes[i] = slope
+            further += (slope - old) * (slope + old - 2 * self.anchor[i])
+        self.w[j] = new
+        self.travel[1] += further
 
     def weights_touched(self) -> float:
         stored = (self.columns.matrix if isinstance(self.columns, Dense) else self.columns.entries).size
@@ -70,9 +93,11 @@ class CoordinateDescent(Stepped):
     def stepper(self, plan: Any, start: Floats) -> Stepper:
         problem = plan.problem
         scores = problem.X @ start if start.any() else np.zeros(problem.n)
+        smoothness, slopes = _positive(problem.column_smoothness), problem.loss.derivative(scores, problem.y)
         return CoordinateStepper(
-            start.copy(), 0 * start, plan.terms, problem.columns, problem.penalty, _positive(problem.column_smoothness),
-            plan.values["selection"] == "greedy", scores, problem.loss.derivative(scores, problem.y),
+            start.copy(), 0 * start, plan.terms, problem.columns, problem.penalty, smoothness,
+            plan.values["selection"] == "greedy", scores, slopes, slopes.copy(), np.zeros(2),
+            np.sqrt(smoothness / (problem.n * problem.loss.most_curvature)), 0 * start,
         )  # fmt: skip
 
 

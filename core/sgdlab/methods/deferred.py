@@ -3,6 +3,8 @@
 Left alone, a weight follows w ← soft(keep·w − γm, γα), where m is its entry in the estimator's stored mean. Write
 w = scale·v, with scale the product of the keeps so far. Then v moves at the constant rate m ± α on a clock that adds
 γ/scale each step, and changes its rate only at 0. Running sums over the same clock give its part in an average.
+
+With neither α nor an average, no weight needs a time of its own: store v + m·clock, which is constant between visits.
 """
 
 from typing import Any, Self
@@ -24,7 +26,7 @@ class DeferredStepper(Stepper):
     estimator: Estimator
     penalty: Penalty
     averaging: bool
-    moves_alone: bool  # or is averaged; otherwise the scale says all
+    timed: bool  # with α or an average
     scale: Floats  # one number
     now: Ints  # one number
     since: RowNumbers  # the time of each v
@@ -35,9 +37,9 @@ class DeferredStepper(Stepper):
     @classmethod
     def begin(cls, plan: Any, w: Floats, estimator: Estimator) -> Self:
         penalty, averaging = plan.problem.penalty, plan.average_start is not None
-        moves_alone = bool(averaging or penalty.l1 or estimator.has_mean)
+        timed = bool(averaging or penalty.l1)
         return cls(
-            w, np.zeros(len(w)), plan.terms, estimator, penalty, averaging, moves_alone, np.ones(1),
+            w, np.zeros(len(w)), plan.terms, estimator, penalty, averaging, timed, np.ones(1),
             np.zeros(1, np.int64), np.zeros(len(w), np.uint32), *np.zeros((3, max(4096, len(w) // 8))),
         )  # fmt: skip
 
@@ -45,32 +47,34 @@ class DeferredStepper(Stepper):
         return 4 * self.terms.loss.width() * (1 + len(self.terms.rows.entries) / len(self.terms.y))  # type: ignore[union-attr]
 
     def take_step(self, t: int, batch: Batch, step: float, score: float) -> tuple[float, float, int]:
-        terms, estimator, i, cost = self.terms, self.estimator, int(batch.rows[batch.first]), 1
+        terms, estimator, i = self.terms, self.estimator, int(batch.rows[batch.first])
         terms.prefetch_row(batch.rows, batch.first)
         keep, slopes = 1 - step * estimator.shrinkage(terms, i), terms.scores
         # The sums of an average lose as many digits as the scale has lost.
         worn = self.now[0] + 2 == len(self.clock) or self.scale[0] < (1e-5 if self.averaging else 1e-100)
         if worn or keep < _SHARP_SHRINK or estimator.is_due(t):
             self.update_all()
-        if estimator.is_due(t):
-            estimator.refresh(terms, self.w)
-            cost += len(terms.y)
+        cost = 1 + estimator.refresh_if_due(t, terms, self.w)
         for k in range(terms.loss.width()):
             slopes[k] = self.scale[0] * self.updated_score(i, k)
         terms.loss.to_slopes(slopes, terms.y[i : i + 1])
         self.tick(keep, step)
         for k in range(terms.loss.width()):
-            self.move_row(i, k, step / self.scale[0], estimator.innovation(terms, i, k, slopes[k]))
+            self.move_row(i, k, step / self.scale[0], slopes[k])
             estimator.store(terms, i, k, slopes[k])
         return 0.0, step, cost
 
     def updated_score(self, i: int, k: int) -> float:
         row, first, score = self.terms.rows.row(i), np.uint64(k * self.penalty.d), 0.0
-        if not self.moves_alone:
-            return row.times(self.w[k * self.penalty.d :])
+        if not self.timed:
+            clock = self.clock[self.now[0]]
+            for place in range(len(row.entries)):
+                j = first + row.column_of(place)
+                score += row.entries[place] * (self.w[j] - clock * self.estimator.stored_mean(j))
+            return score
         for place in range(len(row.entries)):
             j = first + row.column_of(place)
-            self.w[j], summed = self.caught_up(j, self.l1_of(row.column_of(place)))
+            self.w[j], summed = self.caught_up(j, self.penalty.l1_of(row.column_of(place)))
             score += row.entries[place] * self.w[j]
             if self.averaging:
                 self.total[j] += summed
@@ -86,28 +90,22 @@ class DeferredStepper(Stepper):
         self.clock[now] = self.clock[now - 1] + step / self.scale[0]
         self.mass[now + 1], self.moment[now + 1] = self.mass[now], self.moment[now]
 
-    def move_row(self, i: int, k: int, length: float, innovation: float) -> None:
-        row, first, now = self.terms.rows.row(i), np.uint64(k * self.penalty.d), self.now[0]
-        if not self.moves_alone:
-            self.terms.add_row(self.w, i, k, -length * innovation)
+    def move_row(self, i: int, k: int, length: float, slope: float) -> None:
+        terms, first, now = self.terms, np.uint64(k * self.penalty.d), self.now[0]
+        row, innovation = terms.rows.row(i), self.estimator.innovation(terms, i, k, slope)
+        if not self.timed:
+            change = self.estimator.mean_change(terms, i, k, slope)
+            terms.add_row(self.w, i, k, self.clock[now] * change - length * innovation)
             return
         for place in range(len(row.entries)):
-            j, l1 = first + row.column_of(place), self.l1_of(row.column_of(place))
+            j, l1 = first + row.column_of(place), self.penalty.l1_of(row.column_of(place))
             v = self.w[j] - length * (self.estimator.stored_mean(j) + innovation * row.entries[place])
             self.w[j], self.since[j] = soft(v, length * l1) if l1 else v, now
 
-    def l1_of(self, column: int) -> float:
-        return 0.0 if self.penalty.intercept and column == self.penalty.d - 1 else self.penalty.l1
-
     def caught_up(self, j: int, l1: float) -> tuple[float, float]:
         """v as it is now, and what its weight has added to the average's sum from its own time until now."""
-        v, mean, then, now, clock = (
-            self.w[j],
-            self.estimator.stored_mean(j),
-            int(self.since[j]),
-            self.now[0],
-            self.clock,
-        )
+        v, mean, clock = self.w[j], self.estimator.stored_mean(j), self.clock
+        then, now = int(self.since[j]), self.now[0]
         if not l1:
             return v - mean * (clock[now] - clock[then]), self.summed_along(v, mean, then, now)
         summed = 0.0
@@ -136,12 +134,9 @@ class DeferredStepper(Stepper):
         return v * mass - rate * (self.moment[last + 1] - self.moment[first] - self.clock[first] * mass)
 
     def update_all(self) -> None:
-        for k in range(self.terms.loss.width()):
-            for column in range(self.penalty.d):
-                j = k * self.penalty.d + column
-                v, summed = self.caught_up(j, self.l1_of(column))
-                self.w[j], self.since[j] = self.scale[0] * v, 0
-                self.total[j] += summed
+        self.bring_up_to_date(self.w, self.total)
+        for j in range(len(self.since) * self.timed):
+            self.since[j] = 0
         self.scale[0], self.now[0], self.mass[1], self.moment[1] = 1.0, 0, 0.0, 0.0
 
     def accumulate(self, weight: float) -> None:
@@ -151,9 +146,20 @@ class DeferredStepper(Stepper):
 
     def report(self, iterate: Floats, estimate: Floats, mass: float) -> None:
         """It changes nothing, so a run does not depend on where it is looked at."""
+        self.bring_up_to_date(iterate, estimate)
+        for j in range(len(iterate) * self.averaging):
+            estimate[j] = estimate[j] / mass if mass else iterate[j]
+
+    def bring_up_to_date(self, w: Floats, total: Floats) -> None:
+        """Writes the weights as they are now, and the sums of their average if there is one."""
+        scale, clock = self.scale[0], self.clock[self.now[0]]
+        if not self.timed:
+            for j in range(len(w)):
+                w[j] = scale * (self.w[j] - clock * self.estimator.stored_mean(j))
+            return
         for k in range(self.terms.loss.width()):
             for column in range(self.penalty.d):
                 j = k * self.penalty.d + column
-                v, summed = self.caught_up(j, self.l1_of(column)) if self.moves_alone else (self.w[j], 0.0)
-                iterate[j] = self.scale[0] * v
-                estimate[j] = (self.total[j] + summed) / mass if mass else iterate[j]
+                v, summed = self.caught_up(j, self.penalty.l1_of(column))
+                total[j] = self.total[j] + summed
+                w[j] = scale * v  # last, for with no average the two may be one array

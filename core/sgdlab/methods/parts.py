@@ -13,8 +13,6 @@ from sgdlab.problems.terms import Batch, Terms
 class Estimator(Part):
     """Estimates the gradient. In its LaTeX, MEAN stands for the mean over a batch, and POINT for where it is taken."""
 
-    has_mean: ClassVar[bool] = False
-
     @classmethod
     def begin(cls, plan: Any) -> Self:
         return cls.filled(plan.values)
@@ -25,11 +23,12 @@ class Estimator(Part):
         return plan.budget // plan.batch
 
     def is_due(self, t: int) -> bool:
-        """Whether `refresh`, which costs a pass, must come before step t."""
+        """Whether a pass over the data must come before step t."""
         return False
 
-    def refresh(self, terms: Terms, w: Floats) -> None:
-        pass
+    def refresh_if_due(self, t: int, terms: Terms, w: Floats) -> int:
+        """Returns the cost."""
+        return 0
 
     @abstractmethod
     def estimate_into(self, terms: Terms, batch: Batch, w: Floats, gradient: Floats) -> None: ...
@@ -45,6 +44,10 @@ class Estimator(Part):
     def innovation(self, terms: Terms, i: int, k: int, slope: float) -> float:
         """`slope` is the derivative of row i's loss in its k-th score."""
         return slope * terms.row_share(i, 1)
+
+    def mean_change(self, terms: Terms, i: int, k: int, slope: float) -> float:
+        """`store` adds this multiple of x_i to the stored mean."""
+        return 0.0
 
     def store(self, terms: Terms, i: int, k: int, slope: float) -> None:
         """Called once the step is taken."""

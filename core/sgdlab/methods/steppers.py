@@ -3,6 +3,8 @@
 import math
 from abc import abstractmethod
 
+import numpy as np
+
 from sgdlab.arrays import Floats
 from sgdlab.compiling import Part
 from sgdlab.methods.lookahead import Lookahead
@@ -50,11 +52,8 @@ class BatchStepper(Stepper):
     spare: Floats
 
     def take_step(self, t: int, batch: Batch, step: float, score: float) -> tuple[float, float, int]:
-        terms, point, cost = self.terms, self.rule.gradient_point(self.w, self.spare), batch.size
-        if self.estimator.is_due(t):
-            self.estimator.refresh(terms, point)
-            cost += len(terms.y)
-        gradient = self.gradient
+        terms, point, gradient = self.terms, self.rule.gradient_point(self.w, self.spare), self.gradient
+        cost = batch.size + self.estimator.refresh_if_due(t, terms, point)
         self.estimator.estimate_into(terms, batch, point, gradient)
         self.clip_gradient()
         step = self.length.choose(terms, batch, point, gradient, step)
@@ -99,14 +98,30 @@ class RowStepper(Stepper):
         return self.terms.rows.row(i).times(self.w)
 
     def take_step(self, t: int, batch: Batch, step: float, score: float) -> tuple[float, float, int]:
-        terms, i, cost = self.terms, batch.rows[batch.first], 1
+        terms, i = self.terms, batch.rows[batch.first]
         terms.prefetch_row(batch.rows, batch.first)
-        if self.estimator.is_due(t):
-            self.estimator.refresh(terms, self.w)
-            cost += len(terms.y)
+        cost = 1 + self.estimator.refresh_if_due(t, terms, self.w)
         x, following = terms.rows.row(i).entries, terms.rows.row(batch.rows[batch.first + 1]).entries
-        weights, slope = (
-            Lookahead(self.w, x, following, self.momentum, self.move),
-            terms.loss.derivative(score, terms.y[i]),
-        )
+        weights = Lookahead(self.w, x, following, self.momentum, self.move)
+        slope = terms.loss.derivative(score, terms.y[i])
         return self.estimator.descend_on_row(terms, i, slope, step, weights), step, cost
+
+
+class ClassStepper(Stepper):
+    """Plain descent on single dense rows with a score for each class. It never writes the gradient out."""
+
+    estimator: Estimator
+
+    def take_step(self, t: int, batch: Batch, step: float, score: float) -> tuple[float, float, int]:
+        terms, estimator, i = self.terms, self.estimator, int(batch.rows[batch.first])
+        terms.prefetch_row(batch.rows, batch.first)
+        cost = 1 + estimator.refresh_if_due(t, terms, self.w)
+        terms.slope_row(i, self.w, terms.scores)
+        x, keep = terms.rows.row(i).entries, 1 - step * estimator.shrinkage(terms, i)
+        for k in range(terms.loss.width()):
+            first, push = np.uint64(k * len(x)), step * estimator.innovation(terms, i, k, terms.scores[k])
+            w = self.w[first:]
+            for j in range(len(x)):
+                w[j] = keep * w[j] - step * estimator.stored_mean(first + np.uint64(j)) - push * x[j]
+            estimator.store(terms, i, k, terms.scores[k])
+        return 0.0, step, cost

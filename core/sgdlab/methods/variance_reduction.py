@@ -18,7 +18,6 @@ class Svrg(Estimator):
     r"""g_t = MEAN (\ell_i'(w_t) - a_i) x_i + \tfrac1n \textstyle\sum_j a_j x_j + \lambda w_t \\
     \text{every } m \text{ steps, first set all } a_j \leftarrow \ell_j'(w_t)"""
 
-    has_mean = True
     slopes: Floats  # a_i, for each of a row's scores
     mean: Floats  # of the a_i x_i
     fresh: Floats  # the slopes of the batch in hand
@@ -37,8 +36,11 @@ class Svrg(Estimator):
     def is_due(self, t: int) -> bool:
         return t % self.period == 0
 
-    def refresh(self, terms: Terms, w: Floats) -> None:
-        terms.full_pass(w, self.slopes, self.mean)
+    def refresh_if_due(self, t: int, terms: Terms, w: Floats) -> int:
+        if not self.is_due(t):
+            return 0
+        terms.full_pass(w, self.slopes, self.mean, self.mean[:0])
+        return len(terms.y)
 
     def estimate_into(self, terms: Terms, batch: Batch, w: Floats, gradient: Floats) -> None:
         width = terms.loss.width()
@@ -81,10 +83,12 @@ class Saga(Svrg):
     def is_due(self, t: int) -> bool:
         return t == 0
 
+    def mean_change(self, terms: Terms, i: int, k: int, slope: float) -> float:
+        return (slope - self.slopes[i * terms.loss.width() + k]) * (1 / len(terms.y))
+
     def store(self, terms: Terms, i: int, k: int, slope: float) -> None:
-        place = i * terms.loss.width() + k
-        terms.add_row(self.mean, i, k, (slope - self.slopes[place]) * (1 / len(terms.y)))
-        self.slopes[place] = slope
+        terms.add_row(self.mean, i, k, self.mean_change(terms, i, k, slope))
+        self.slopes[i * terms.loss.width() + k] = slope
 
 
 class Sag(Saga):
@@ -99,7 +103,7 @@ class Sag(Saga):
         return False
 
     def innovation(self, terms: Terms, i: int, k: int, slope: float) -> float:
-        return (slope - self.slopes[i * terms.loss.width() + k]) * (1 / len(terms.y))
+        return self.mean_change(terms, i, k, slope)
 
     def estimate_into(self, terms: Terms, batch: Batch, w: Floats, gradient: Floats) -> None:
         for place in range(batch.first, batch.first + batch.size):

@@ -101,7 +101,9 @@ class NetworkTerms(Terms):
     def batch_value(self, batch: Batch, w: Floats) -> float:
         return self.mean_loss(batch, w) + 0.5 * self.lam * dot(w, w)
 
-    def full_pass(self, w: Floats, slopes: Floats, mean: Floats) -> None:
+    def full_pass(self, w: Floats, slopes: Floats, mean: Floats, losses: Floats) -> None:
+        if len(losses):
+            losses[0] = len(self.y) * self.mean_loss(self.every_row(), w)
         fill(mean, 0.0)
         self.add_gradients(self.every_row(), w, mean)
 

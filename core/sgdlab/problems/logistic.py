@@ -6,8 +6,7 @@ from typing import Any
 import numpy as np
 lazy from scipy import special
 
-from sgdlab.arrays import Floats, read_only
-from sgdlab.compiling import Kernel
+from sgdlab.arrays import Floats
 from sgdlab.problems.exponential import exp
 from sgdlab.problems.loss import Loss
 
@@ -33,21 +32,17 @@ class Logistic(Loss):
     def at_zero(self, y: Floats) -> float:
         return math.log(2)
 
-    def totals(self, Z: Floats, y: Floats) -> Floats:
-        sums = np.zeros(len(Z))
-        _add_logistic_losses(Z, read_only(y), sums)
-        return sums
-
-
-@Kernel
-def _add_logistic_losses(Z: Floats, y: Floats, sums: Floats) -> None:
-    """Σ log aᵢ = log Π aᵢ takes one logarithm a block. Each factor is at most 2, so 1,000 cannot overflow."""
-    for k in range(len(Z)):
+    def summed(self, scores: Floats, y: Floats) -> float:
+        """Σ log aᵢ = log Π aᵢ takes one logarithm a block. Each factor is at most 2, so 1,000 cannot overflow."""
+        if len(y) == 1:  # a product would round a tiny loss to 0
+            return self.loss_at(scores[0], y[0])
+        total = 0.0
         for start in range(0, len(y), 1000):
-            z, labels = Z[k, start : start + 1000], y[start : start + 1000]
+            z, labels = scores[start:], y[start : start + 1000]
             linear, product = 0.0, 1.0
-            for i in range(len(z)):
+            for i in range(len(labels)):
                 size = abs(z[i])
                 linear += size - labels[i] * z[i]
                 product *= 1.0 + exp(-size)
-            sums[k] += 0.5 * linear + np.log(product)
+            total += 0.5 * linear + np.log(product)
+        return total

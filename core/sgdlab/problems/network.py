@@ -189,7 +189,7 @@ def _mean_losses(terms: NetworkTerms, W: Floats, losses: Floats) -> None:
 
 def _mean_gradients(terms: NetworkTerms, W: Floats, gradients: Floats) -> None:
     for k in range(len(W)):
-        terms.full_pass(W[k], terms.scores, gradients[k])
+        terms.full_pass(W[k], terms.scores, gradients[k], terms.scores[:0])
 
 
 def _scores(terms: NetworkTerms, W: Floats, scores: Floats) -> None:

@@ -134,7 +134,7 @@ class LinearObjective(Objective):
         return (self.slopes(w).T[:, :, None] * dense(self.X)[:, None]).reshape(len(self.y), -1) + self.lam * w
 
     def terms(self, weights: Floats) -> Terms:
-        scores = np.zeros(BLOCK * self.loss.width())
+        scores = np.zeros(2 * BLOCK * self.loss.width())
         return Terms(self.loss, rows_of(self.X), read_only(self.y), self.lam, weights, scores)
 
     def matrices(self) -> list[tuple[int, int]]:

@@ -146,6 +146,9 @@ class Penalty(Part):
         for k in range(intercepts):
             w[(k + 1) * self.d - 1] = spare[k]
 
+    def l1_of(self, column: int) -> float:
+        return 0.0 if self.intercept and column == self.d - 1 else self.l1
+
     def prox_of_one(self, v: float, column: int, step: float) -> float:
         """For a set that limits each weight by itself."""
         if self.intercept and column == self.d - 1:

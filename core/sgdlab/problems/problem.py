@@ -8,7 +8,7 @@ from typing import Any, cast
 
 import numpy as np
 
-from sgdlab.arrays import Floats, dense, read_only, squared_sums
+from sgdlab.arrays import Floats, dense, read_only, squared_sums, transposed
 from sgdlab.data.dataset import Dataset, weights
 from sgdlab.data.streams import Stream, generator
 from sgdlab.display import Displayed
@@ -213,7 +213,7 @@ class Problem(Displayed):
     @lazy
     def columns(self) -> Any:
         """X as coordinate descent reads it."""
-        return rows_of(self.X.T)
+        return rows_of(transposed(self.X))
 
     @constant("L_j", needs.smooth)
     def column_smoothness(self) -> Floats:

@@ -4,7 +4,7 @@ from typing import Any, NamedTuple
 
 from sgdlab.arrays import Floats, RowNumbers
 from sgdlab.compiling import Part, prefetch
-from sgdlab.problems.rows import Dense, Sparse, dot, fill
+from sgdlab.problems.rows import Dense, Sparse, copy_into, dot, fill
 
 BLOCK = 32  # rows that a full pass takes at once
 
@@ -25,7 +25,7 @@ class Terms(Part):
     y: Floats
     lam: float
     weights: Floats  # 1/(n p_i) under importance sampling; otherwise empty
-    scores: Floats  # room for those of a block
+    scores: Floats  # room for those of two blocks
 
     def row_share(self, i: int, batch: int) -> float:
         """Row i's part in the mean over a batch."""
@@ -60,24 +60,28 @@ class Terms(Part):
             total += self.loss.summed(self.scores, self.y[i : i + 1]) * self.row_share(i, batch.size)
         return total + 0.5 * self.lam * dot(w, w)
 
-    def full_pass(self, w: Floats, slopes: Floats, mean: Floats) -> None:
-        """The mean gradient of the loss alone, and every slope unless `slopes` is empty.
+    def full_pass(self, w: Floats, slopes: Floats, mean: Floats, losses: Floats) -> None:
+        """The mean gradient of the loss alone; every slope unless `slopes` is empty; and each block's summed loss
+        unless `losses` is.
 
         It makes three sweeps of each block, so that no row waits for another.
         """
-        n, width = len(self.y), self.loss.width()
+        n, width, spare = len(self.y), self.loss.width(), self.scores[len(self.scores) // 2 :]
         fill(mean, 0.0)
         for start in range(0, n, BLOCK):
             block, y = slopes[start * width :] if len(slopes) else self.scores, self.y[start : start + BLOCK]
             for i in range(len(y)):
                 self.score_row(start + i, w, block[i * width :])
+            if len(losses):
+                copy_into(spare[: len(y) * width], block)
+                losses[start // BLOCK] = self.loss.summed(spare, y)
             self.loss.to_slopes(block, y)
             for i in range(len(y)):
                 for k in range(width):
                     self.add_row(mean, start + i, k, block[i * width + k] * (1 / n))
 
     def prefetch_row(self, rows: RowNumbers, k: int) -> None:
-        """Start loading the row that comes a few draws after the k-th. Waiting for memory is most of a large run."""
-        i = int(rows[min(k + 6, len(rows) - 1)])
+        """Start loading the row that comes some draws after the k-th. Waiting for memory is most of a large run."""
+        i = int(rows[min(k + (16 if self.rows.d < 32 else 6), len(rows) - 1)])
         prefetch(self.y, i)
         self.rows.load_soon(i)

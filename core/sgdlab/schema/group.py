@@ -42,10 +42,10 @@ class Group:
 
     def __post_init__(self) -> None:
         declared, values = self.declared(), vars(self)
-        for name, kind in declared.items():
-            if values[name] is not kind.default:
-                values[name] = kind.check(name, values[name])
-        for name, kind in declared.items():
+        given = [(name, kind) for name, kind in declared.items() if values[name] is not kind.default]
+        for name, kind in given:
+            values[name] = kind.check(name, values[name])
+        for name, kind in given:
             if self.strict and (reason := kind.conflict(values, values[name])):
                 raise InputError(conflict_message(name, values[name], reason))
 
