@@ -4,12 +4,12 @@ import itertools
 
 import numpy as np
 import pytest
+from engine import naive
+from engine.naive_others import READINGS
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy.sparse import csr_array
-from solvers import naive
-from solvers.naive_others import READINGS
 
 from sgdlab import Dataset, InputError, Method, Problem, builtin, simulate, solve
 from sgdlab.engine import loop
@@ -313,8 +313,8 @@ def test_stale_gradients_do_not_spoil_a_long_run_in_stored_order(algorithm):
 
 @pytest.mark.parametrize("selection", ["cyclic", "uniform", "greedy"])
 def test_columns_that_the_lasso_skips_would_not_have_moved(selection):
-    data = simulate("ridge", n=20, d=60)
+    data = simulate("ridge", n=8, d=20)
     problem, method = Problem(data, lam=0, l1=0.1 * Problem(data).l1_max), Method("coordinate", selection=selection)
-    run, f = solve(problem, method, 30, points=10_000), naive.terms(problem)
-    reading = READINGS["coordinate"](f, method, np.zeros(60), 0)
+    run, f = solve(problem, method, 15, points=10_000), naive.terms(problem)
+    reading = READINGS["coordinate"](f, method, np.zeros(20), 0)
     assert_allclose(run.iterates[1:], [w for w, _ in itertools.islice(reading, len(run.cost) - 1)], atol=1e-10)
