@@ -173,3 +173,16 @@ def test_algorithms_are_listed_family_by_family(open_app):
     options = unfolded(open_app(**SMALL), "fold-algorithm").selectbox(key="algorithm").options
     families = [family for family, _ in itertools.groupby(option.partition(" · ")[2] for option in options)]
     assert sorted(families) == sorted({algorithm.family.lower() for algorithm in ALGORITHMS.values()})
+
+
+def test_the_tour_in_the_guide_describes_what_is_drawn():
+    calmer = Method(step_scale=0.1)
+    blue, orange, green = (outcome.repeats.runs[0] for outcome in sgdlab.compare(OPENING).outcomes)
+    small = sgdlab.solve(orange.problem, calmer)
+
+    def gap(run, start, end):
+        return np.median(run.gap[(start <= run.epochs) & (run.epochs <= end)])
+
+    assert gap(orange, 0.9, 1.1) < gap(green, 1, 1) and gap(orange, 20, 30) > gap(orange, 5, 15) / 1.5
+    assert blue.gap[-1] < min(orange.gap[-1], green.gap[-1])
+    assert gap(small, 0.2, 0.5) > gap(orange, 0.2, 0.5) and gap(small, 20, 30) < gap(orange, 20, 30) / 5
