@@ -14,6 +14,7 @@ import time
 
 import pytest
 import requests
+from looking import hold
 
 from benchmarks import serving
 from benchmarks.classroom import scenarios, servers
@@ -159,7 +160,9 @@ def test_under_a_sub_path_the_view_outlives_its_replica(tmp_path, page):
         page.on("request", lambda sent: sent.url.startswith((url, "blob:", "data:")) or strays.append(sent.url))
         page.goto(url + LINK)
         first = curves(page)
-        page.locator(".st-key-momentum").get_by_role("slider").press("ArrowRight")
+        hold(page, "momentum", 20)
+        page.locator(".lab-sketch").first.wait_for()  # the fast channel reaches the page's own replica
+        page.mouse.up()
         until(page, lambda: curves(page) != first)
         table, link, view = download_table(page), page.url, curves(page)
 

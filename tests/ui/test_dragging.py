@@ -11,6 +11,7 @@ from playwright.sync_api import expect
 import sgdlab
 from benchmarks.serving import settle
 from sgdlab.ui.live import TOO_HEAVY
+from sgdlab.wording import number
 
 expect.set_options(timeout=30_000)
 PLOT = "document.querySelector('.js-plotly-plot')"
@@ -127,6 +128,25 @@ def test_a_held_key_follows_and_nothing_queues_on_a_slow_link(visit, network):
     page.keyboard.up("ArrowRight")
     linked(page, "momentum", "0.6")
     expect(page.locator(".st-key-momentum").get_by_role("slider")).to_be_focused()
+
+
+def test_a_drag_follows_on_an_upload_with_pins_repeats_and_theory(visit, network):
+    page = visit("/data?epochs=3&algorithm=sgd&repeats=3&theory=true&pin=algorithm%3Dgd", through=network)
+    rows = "a,b,y\n" + "".join(f"{i % 7},{i % 5},{i % 11}.5\n" for i in range(37))
+    page.locator("input[type=file]").set_input_files({"name": "a.csv", "mimeType": "text/csv", "buffer": rows.encode()})
+    page.wait_for_url("**a.csv**")
+    page.get_by_role("link", name="Playground").click()
+    page.locator(".st-key-theorems").wait_for()
+    come_to_rest(page, network)
+    before, lam = plotted(page), hold(page, "lam", -60)
+    expect(page.locator(".lab-facts dd").nth(1)).to_contain_text(number(float(lam)))
+    frame = sketched(page)
+    assert frame.keys() == before.keys() >= {"GD", "SGD, constant", "Exact expectation"}
+    assert all(frame[name] != before[name] for name in frame if name)
+    page.mouse.up()
+    linked(page, "lam", lam)
+    come_to_rest(page, network)
+    assert plotted(page) == frame
 
 
 def test_a_finger_drags_too(visit):

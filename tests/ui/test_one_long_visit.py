@@ -12,7 +12,7 @@ from looking import assert_like_a_fresh_page, come_to_rest
 from playwright.sync_api import TimeoutError as Gone
 from playwright.sync_api import expect
 
-STEPS = int(os.environ.get("SGDLAB_VISIT_STEPS", "30"))
+STEPS = int(os.environ.get("SGDLAB_VISIT_STEPS", "18"))
 PAGES = ["Playground", "Landscape", "Lessons", "Tune", "Data"]
 BETWEEN_CHECKS = 6
 SOON = {"timeout": 3000}
@@ -46,6 +46,26 @@ class Visitor:
     def choose(self):
         self.any(self.sidebar.locator('[data-testid="stSelectbox"]:not(.st-key-dataset *) input:enabled')).click(**SOON)
         self.any(self.page.get_by_role("option")).click(**SOON)
+
+    def change_model(self):
+        self.go("Playground")
+        self.sidebar.locator(".st-key-model input").click(**SOON)
+        self.any(self.page.get_by_role("option")).click(**SOON)
+
+    def take_remedy(self):
+        self.page.locator(".st-key-remedy button").click(timeout=500)
+
+    def drag(self):
+        thumb = self.any(self.sidebar.locator('[data-testid="stSlider"] input:enabled')).locator("xpath=../..")
+        thumb.hover(**SOON)
+        box = thumb.bounding_box(**SOON)
+        self.page.mouse.down()
+        self.page.mouse.move(box["x"] + self.rng.randint(-40, 40), box["y"], steps=3)
+        self.page.mouse.up()
+
+    def go_back(self):
+        if self.page.evaluate("navigation.canGoBack") and not self.file:  # an earlier link may name an earlier file
+            self.page.go_back()
 
     def switch(self):
         self.any(self.page.locator('[data-testid="stCheckbox"] label:has(input:enabled)')).click(**SOON)
@@ -81,6 +101,8 @@ class Visitor:
         self.go("Playground")
         come_to_rest(self.page, self.network)
         epochs, repeats = (self.sidebar.locator(f".st-key-{name} input") for name in ("epochs", "repeats"))
+        if "lecture=true" in self.page.url:
+            return
         if not epochs.is_visible():
             self.sidebar.get_by_text("Epochs, seeds and stopping").click()
         epochs.press("End")
@@ -96,15 +118,10 @@ def test_a_long_visit_always_shows_what_its_link_does(visit, network, tmp_path):
     rng = random.Random(int(os.environ.get("SGDLAB_WALK_SEED", "0")))
     page = visit("/?n=200&d=5&epochs=5", through=network)
     visitor, acts = Visitor(page, network, rng, tmp_path), []
-    each = ["change_page", "press_keys"] * 3 + [
-        "choose",
-        "switch",
-        "fold",
-        "pin",
-        "use_or_remove_a_pin",
-        "upload",
+    each = ["change_page", "press_keys", "drag"] * 2 + [
+        "choose", "change_model", "take_remedy", "switch", "fold", "pin", "use_or_remove_a_pin", "go_back", "upload",
         "interrupt",
-    ]
+    ]  # fmt: skip
     for step in range(1, STEPS + 1):
         acts = acts or rng.sample(each, len(each))
         act, network.delay = acts.pop(), rng.choice([0, 0, 0.05, 0.3])

@@ -56,6 +56,8 @@ class Browser:
     def new_link(self) -> Pairs:
         """Starts a run. The address if the user chose it, as with Back; nothing if it merely lags behind."""
         self.run += 1
+        if _context().is_history_navigation:  # it carries no values, so what was last set may not have landed
+            self._crossed |= self._overwrites.keys()
         arrived = address()
         if hash(tuple(arrived)) in self._last_runs:
             return arrived if _context().is_history_navigation else []

@@ -34,7 +34,7 @@ def mount(module: str, key: str, data: Any, events: Mapping[str, Handler] = {}) 
     """Run the default export of static/<module>.js on `data`. Its `setTriggerValue(name, value)` calls a handler."""
 
     def handle(name: str) -> None:
-        if (value := widget_value(key).get(name)) is not None:
+        if (value := (widget_value(key) or {}).get(name)) is not None:  # an error may have taken the chart's place
             events[name](value)
 
     handlers: dict[str, Any] = {f"on_{name}_change": functools.partial(handle, name) for name in events}
