@@ -2,6 +2,7 @@ import math
 
 import numpy as np
 import pytest
+import students
 from students import my_momentum, my_sgd
 
 import sgdlab
@@ -181,6 +182,18 @@ def yield_after_the_loop(f, w):
 def test_what_can_be_seen_without_running_is_refused_at_once(generator, words):
     with pytest.raises(InputError, match=words):
         sgdlab.optimizer(generator)
+
+
+def test_leaving_the_constraint_set_is_a_slip():
+    ball = sgdlab.Problem(PROBLEM.data, constraint="l2-ball", radius=0.05)
+    with pytest.raises(InputError, match=r"outside the constraint set at .*`yield w`.*f\.prox"):
+        solve(ball, students.my_sgd)
+
+
+def test_a_hessian_that_the_budget_cannot_pay_names_the_epochs_that_would():
+    with pytest.raises(InputError, match=r"costs 4 epochs.* at least 5\."):
+        solve(PROBLEM, students.my_newton, epochs=4)
+    assert solve(PROBLEM, students.my_newton, epochs=5).iteration[-1] == 1
 
 
 def test_a_schedule_that_is_never_asked_for_is_refused():

@@ -14,7 +14,6 @@ from students import my_line_search, my_momentum, my_newton, my_polyak, my_sag, 
 
 import sgdlab
 from sgdlab import InputError, Method, Problem, simulate, solve
-from sgdlab.engine.sampling import Sampler
 from sgdlab.settings import files, links
 from sgdlab.settings.method import SAMPLINGS
 
@@ -32,6 +31,7 @@ def points(method, epochs=8, **more):
         (my_sag(step=0.05), Method("sag", step=0.05)),
         (my_svrg(step=0.05, inner=30), Method("svrg", step=0.05)),
         (my_polyak(step=0.5, c=2), Method("sps", step=0.5, polyak_c=2)),
+        (my_schedule_free(step=0.1), Method("schedule-free", step=0.1)),
         (my_line_search(step=8), Method("gd", "backtracking", step=8)),
     ],
     ids=repr,
@@ -47,18 +47,9 @@ def test_newton_finds_scikit_learns_optimum_and_stops():
     run = solve(PROBLEM, my_newton, epochs=1000)
     model = LogisticRegression(alpha=30 * 0.05, fit_intercept=False, solver="newton-cg", tol=1e-13)
     assert_allclose(run.w, model.fit(PROBLEM.X, PROBLEM.y).coef_[0], atol=1e-9)
-    assert run.status == "converged"
+    assert run.status == "converged" and sgdlab.check(my_newton, Method("newton", damped=False), PROBLEM).ok
     assert_array_equal(run.cost, run.iteration * 30 * (1 + 4))
     assert solve(PROBLEM, my_newton(tolerance=0.1), epochs=1000).status == "finished"
-
-
-def test_schedule_free_reports_the_mean_of_its_z():
-    X, y, z, past = PROBLEM.X, PROBLEM.y, np.zeros(4), []
-    for i in Sampler(PROBLEM, "iid", 1, 3).draw(240):
-        at = 0.1 * z + 0.9 * np.mean(past or [z], axis=0)
-        z = z - 0.1 * (-y[i] * X[i] / (1 + np.exp(y[i] * X[i] @ at)) + 0.05 * at)
-        past.append(z)
-    assert_allclose(points(my_schedule_free(step=0.1))[-1], np.mean(past, axis=0), atol=1e-12)
 
 
 @pytest.mark.parametrize("sampling", SAMPLINGS)
@@ -138,6 +129,8 @@ def test_it_runs_unchanged_on_other_kinds_of_problem(data, settings):
     problem = Problem(data, **settings)
     assert sgdlab.check(my_momentum(batch=3), Method(step=0.01, momentum=0.9, batch=3), problem, seed=2).ok
     assert sgdlab.check_gradient(lambda w, rows: problem.row_gradient(w, rows).mean(axis=0), problem).ok
+    title = sgdlab.plot(solve(problem, my_sgd, epochs=1)).layout.yaxis.title.text
+    assert title.startswith("Objective gap" if problem.convex else "Training loss")
 
 
 def test_a_first_yield_of_the_start_is_not_a_step():

@@ -60,6 +60,11 @@ def adam(f, w, step=0.01, first=1, penalty=1):
         yield w
 
 
+def test_a_missing_proximal_step_is_named():
+    report = check(my_sgd(step=0.05), SGD, Problem(simulate("logistic", n=30, d=4), l1=0.1))
+    assert report.step == 1 and "f.prox" in report.slip
+
+
 def test_slips_are_found_through_adams_scaling():
     mine, theirs = sgdlab.optimizer(adam), Method("adam", step=0.01)
     assert check(adam, theirs).ok

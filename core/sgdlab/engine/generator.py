@@ -97,6 +97,12 @@ class Reader:
     def _vetted(self, block: Block, witness: Witness, first: int, paid: int) -> Block:
         """The block as far as the first point that is a slip."""
         f, finite = self.f, np.isfinite(block.points).all(axis=1)
+        sound = np.append(np.abs(block.points).max(axis=1) < HUGE, False).argmin()
+        outside = np.isinf(self._plan.problem.penalty.values(block.points[:sound]))
+        if outside.any():
+            k = int(outside.argmax())
+            self.ended, self.returned, self.slip = True, False, witness.outside_the_set(first + k)
+            return Block._make(array[:k] for array in block)
         if not finite.all():
             k = int(finite.argmin())
             before = block.points[k - 1] if k else self._last

@@ -65,12 +65,24 @@ class Witness:
         hint = " It had converged by then, so `return` before that." * converged
         return Slip(f"{self._name} yielded {found} in step {t + 1:,}{why}.{hint}")
 
+    def outside_the_set(self, t: int) -> Slip:
+        return Slip(
+            f"{self._name} yielded a point outside the constraint set at {self._paused_at()}, in step {t + 1:,}, "
+            "where the objective is infinite: project it with `w = f.prox(w, step)`."
+        )
+
     def returned_at_once(self, value: Any) -> Slip:
         what = "returned" if value is None else "returned a value"
         return Slip(f"{self._name}, at {head(self._code)}, {what} before its first point: `yield w` after each step.")
 
     def never_yielded(self, spent: BudgetSpent) -> Slip:
         line = users_line(traceback.walk_tb(spent.__traceback__), self._code.co_filename)
+        if spent.args and spent.args[0] > self._f.n:  # no misplaced `yield` makes one call cost that much
+            price, needed = (f"{cost / self._f.n:,g}" for cost in (spent.args[0], spent.args[0] + self._f.cost))
+            return Slip(
+                f"{self._name} cannot pay for its first step: a call at {line} costs {price} epochs, since a Hessian "
+                f"costs one for each weight. Raise epochs to at least {needed}."
+            )
         return Slip(
             f"{self._name} had no step to show after {counted(self._f.cost, 'gradient')}, when it was stopped "
             f"at {line}: put `yield w` inside the loop, or raise the budget if one step needs more."

@@ -216,7 +216,7 @@ class Method(Group):
             if name not in ("algorithm", "schedule"):
                 prefix = short.get(name, name.replace("_", " ") + " ")
                 if isinstance(value, bool):
-                    words.append(("" if value else "no ") + prefix.strip())
+                    words.append(("" if value else "not " if name.endswith("ed") else "no ") + prefix.strip())
                 elif isinstance(value, int | float):
                     words.append(f"{prefix}{value:g}")
                 else:

@@ -138,7 +138,7 @@ def test_the_fold_is_closed_at_first_and_a_link_opens_it(open_app):
         return "".join(element.proto.body for element in app.get("html"))
 
     query = {"model": "ridge", "n": "40", "d": "3"}
-    assert "exactly 0" not in said(open_app(**query))
+    assert "Each line is one weight" not in said(open_app(**query))
     app = open_app(**query, picture="eigenvectors", beside="2", theory="true")
     assert "“GD” ends with" in said(app) and "“SGD, constant” ends with" not in said(app)
     app.selectbox(key="theory_for").set_value("2. For GD").run()

@@ -13,12 +13,13 @@ from sgdlab.present.charts.results import Charts, Result, charts_of
 _GAP = 0.09
 
 
-def plot(*results: Result, metric: str = "gap", labels: Sequence[str] | None = None, **view: Any) -> go.Figure:
+def plot(*results: Result, metric: str | None = None, labels: Sequence[str] | None = None, **view: Any) -> go.Figure:
     """One chart of runs or repeats, all the charts of one comparison, or a chart of one sweep, tuning or landscape.
 
-    `metric` may also be "step". For runs, `view` takes x_axis, log_x, summary, slopes and raw; theory, which draws
-    what is promised for the first run's method; and `picture`, which draws one of the further pictures instead. For a
-    landscape it takes `chart` ("map", "curve", or "step" with its `step`), three_d, curve, inspect and close_up.
+    `metric` is the gap, or for a network the training loss; it may also be "step". For runs, `view` takes x_axis,
+    log_x, summary, slopes and raw; theory, which draws what is promised for the first run's method; and `picture`,
+    which draws one of the further pictures instead. For a landscape it takes `chart` ("map", "curve", or "step" with
+    its `step`), three_d, curve, inspect and close_up.
     """
     charts = charts_of(*results, metric=metric, labels=labels, **view)
     if isinstance(results[0], Race | Projection):

@@ -38,7 +38,7 @@ class Charts(NamedTuple):
     film: Mapping[str, Sequence[Figure]] | None = None  # the figures at each epoch, where they change
 
 
-def charts_of(*results: Result, metric: str = "gap", labels: Sequence[str] | None = None, **view: Any) -> Charts:
+def charts_of(*results: Result, metric: str | None = None, labels: Sequence[str] | None = None, **view: Any) -> Charts:
     match results:
         case [Charts() as charts]:
             return charts
@@ -70,6 +70,7 @@ def charts_of(*results: Result, metric: str = "gap", labels: Sequence[str] | Non
     settings, stamp = ViewSettings.of(view), stamps.of_runs(lined_up)
     if settings.picture != "none":
         return _pictured(lined_up[0].problem, series, settings, stamp)
+    metric = metric or shown(ViewSettings(), lined_up[0].problem.model).left
     if settings.theory:
         return _with_theory(series, "squared_distance" if metric == "distance" else metric, shown(settings), stamp)
     return Charts([curves_figure(series, metric, settings)], stamp)

@@ -53,7 +53,7 @@ def _draw(problem: Problem, series: Sequence[Series], view: ViewSettings) -> Dra
         figures.append(titled({"data": traces, "layout": layout}, one))
         stiff, flat = ("rounding error" if end <= 4 * floor else number(end) for end in along[-1, [0, -1]])
         sentences.append(f"“{one.label}” ends with {stiff} along the stiffest and {flat} along the flattest.")
-    some = f" {len(ranks)} of {len(factors.singular):,} are drawn." if len(ranks) < len(factors.singular) else ""
+    some = f" Of {len(factors.singular):,}, {len(ranks)} are drawn." if len(ranks) < len(factors.singular) else ""
     rule = (
         "A step γ of GD multiplies the error along an eigenvector of curvature c by 1 − γc, and the stiffest limits γ."
     )

@@ -42,9 +42,10 @@ def _draw(problem: Problem, series: Sequence[Series], view: ViewSettings) -> Dra
     rows = [[_lines(*panel, targets, span(seen), view) for panel in panels]]
     counts = [f"“{one.label}” ends with {(run.w == 0).sum():,}" for one, run in zip(series, runs, strict=True)]
     counts += [] if best is None else [f"the minimiser has {(best == 0).sum():,}"]
-    caption = f"Of {problem.size:,} weights, those that are exactly 0: {', '.join(counts)}."
+    caption = "Each line is one weight."
     if problem.penalty.active or any((run.w == 0).any() for run in runs):
         rows.append([_zeros(*panel, view) for panel in panels])
+        caption += f" Of {problem.size:,}, those that are exactly 0: {', '.join(counts)}."
         caption += " In the lower charts a weight is blank wherever it is exactly 0, and coloured however small it is."
     return Drawing(rows, caption + sample_note(problem.size))
 

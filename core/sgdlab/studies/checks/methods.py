@@ -164,8 +164,10 @@ def _likely_slips(ours: Trace, theirs: Trace, t: int) -> Iterator[str]:
     if drawn != due:
         yield f"It has called f.draw() {counted(drawn, 'time')} by then, not {due:,}: draw once a step."
     for times, slip in ((0, "The penalty's λw is missing."), (2, "λw is counted twice: f.gradient has it already.")):
-        if _is_run_with_penalty(ours, theirs, times):
+        if _is_run_with(ours, theirs, lam=times * theirs.plan.problem.lam):
             yield slip
+    if theirs.plan.problem.l1 and _is_run_with(ours, theirs, l1=0.0):
+        yield "The L1 penalty is left out: f.gradient does not have it, so end each step with `w = f.prox(w, step)`."
     for name in [name for name in mine.parts.declared if name in other.parts.takes]:
         if ours.plan.values[name] != theirs.plan.values[name]:
             yield f"`{name}` is {ours.plan.values[name]} here, and {theirs.plan.values[name]} there."
@@ -197,10 +199,10 @@ def _scaled(ours: Trace, theirs: Trace, t: int, factor: float) -> Iterator[str]:
     yield f"It moves along the right line, {moves}.{hint or counter}"
 
 
-def _is_run_with_penalty(ours: Trace, theirs: Trace, times: int) -> bool:
+def _is_run_with(ours: Trace, theirs: Trace, **penalty: float) -> bool:
     plan, problem = theirs.plan, theirs.plan.problem
     with contextlib.suppress(InputError):  # the method may need λ > 0
-        settings: dict[str, Any] = problem.settings.changed() | {"model": problem.model, "lam": times * problem.lam}
+        settings: dict[str, Any] = problem.settings.changed() | {"model": problem.model, "lam": problem.lam} | penalty
         other = Plan(Problem(problem.data, **settings), plan.method, plan.run, 2)  # it may refuse
         return _is_run_of(ours, plan.lasting(plan.steps, problem=other.problem))
     return False
