@@ -62,6 +62,12 @@ def test_a_method_that_overruns_the_budget_is_named():
     assert remark.startswith("“Newton”") and f"{tuning.results[0].report.runs[0].final_cost / 60:g} epochs" in remark
 
 
+def test_gd_on_a_network_is_tuned_over_several_starts():
+    network = Problem(sgdlab.simulate(n=60, d=4), "network", hidden=3)
+    [tuned] = sgdlab.tune(network, Method("gd"), epochs=3).results
+    assert tuned.runs == 3 * len(tuned.steps) and len(set(tuned.report.finals("objective"))) == 5
+
+
 def test_with_no_minimum_the_objective_is_the_score():
     separable = Problem(sgdlab.Dataset([[1.0], [2.0], [-1.0]], [1, 1, 0]), lam=0)
     tuned = sgdlab.tune(separable, Method("gd"), epochs=5)

@@ -35,6 +35,11 @@ def test_every_setting_on_offer_can_be_swept(open_app):
     assert "sweep_x_count" not in app.query_params
 
 
+def test_a_method_is_offered_its_own_choices_and_no_schedule_that_it_lacks(open_app):
+    app = open_app("tune", **SMALL, algorithm="coordinate", model="ridge", sweep_x="selection")
+    assert "Best: Coordinate choice" in said(app) and "Step schedule" not in app.selectbox("sweep_x").options
+
+
 def test_a_setting_that_the_method_lacks_waits_until_it_applies_again(open_app):
     app = open_app("tune", **SMALL, sweep_x="momentum").selectbox("algorithm").select("adam").run()
     assert "is not swept" in app.warning[0].value and "Best: Step scale" in said(app)

@@ -56,8 +56,9 @@ class Grid:
     ) -> None:
         self.over, self.source, self.curves = _checked(over, experiment, source), source, curves
         self.score = Choice(None, "", "", options=SCORES).check("score", score)
-        model = source.model if isinstance(source, Problem) else experiment.problem.model
-        if score == "gap" and not MODELS[model].convex:
+        objective = source.settings if isinstance(source, Problem) else experiment.problem
+        convex = MODELS[objective.model].convex
+        if score == "gap" and not convex:
             self.score = "objective"  # with no known minimum, it ranks the cells as the gap would
         self.metric = "gap" if score == "cost" else self.score
         replaced = [*(self.over.keys() - CHOICES), *(["step_scale"] if "step" in self.over else [])]
@@ -67,14 +68,14 @@ class Grid:
         )
         self.shape = tuple(map(len, self.over.values()))
         self.choices = [name for name in self.over if name in CHOICES]
-        self.seeds = max(distinct_seeds(method, experiment.run, experiment.problem) for method, _ in self.variants())
+        self.seeds = max(distinct_seeds(method, experiment.run, objective) for method, _ in self.variants())
         #: It is settled for the whole grid, so a cell's rounding does not depend on how the cells are shared out.
         self.in_lanes = math.prod(len(self.over[name]) for name in self.over.keys() & lanes.PER_LANE) >= _FEWEST_LANES
         self.of_problem = [name for name in self.over if name in _PROBLEM]
         #: A cost is read off the curve that the Playground draws, which with theory on is the mean.
         self.summary = (shown(experiment.view) if score == "cost" else experiment.view).summary
         #: A run that stops early can predict well on a problem whose minimiser does not, so both are scored.
-        self.scores_minimiser = score == "holdout_loss" and bool(self.of_problem) and MODELS[model].convex
+        self.scores_minimiser = score == "holdout_loss" and bool(self.of_problem) and convex
         if (runs := math.prod(self.shape) * self.seeds) > MOST_RUNS:
             raise InputError(
                 f"This sweep has {runs:,} runs, and the limit is {MOST_RUNS:,}: use fewer values or seeds."

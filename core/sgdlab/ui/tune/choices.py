@@ -1,6 +1,6 @@
 """From the user's settings to the sweep that the page runs."""
 
-from collections.abc import Iterable
+from collections.abc import Collection
 from typing import Any
 
 import streamlit as st
@@ -25,9 +25,12 @@ def afresh(axis: str, name: str) -> dict[str, Any]:
     return {own: kind.default for own, kind in SweepSettings.declared().items() if own.startswith(axis)} | {axis: name}
 
 
-def obstacle(name: str, experiment: Experiment, beside: Iterable[str] = ()) -> str | None:
+def obstacle(name: str, experiment: Experiment, beside: Collection[str] = ()) -> str | None:
     """On the page, a sweep of the step's scale simply takes over from a first step that was set directly."""
     values = experiment.values() | ({"step": None} if name == "step_scale" else {})
+    if name == "schedule" and "algorithm" not in beside:  # it always applies, but may have only one option
+        reasons = [SWEEPABLE[name].conflict(values, option) for option in spaced(name)]
+        return reasons[1] if all(reasons[1:]) else None
     return why_not(name, values, {other: spaced(other) for other in beside})
 
 
