@@ -5,7 +5,7 @@ import pytest
 from numpy.testing import assert_allclose
 from sklearn.linear_model import SGDClassifier, SGDRegressor
 
-from sgdlab import Method, Problem, simulate, solve
+from sgdlab import Dataset, Method, Problem, simulate, solve
 
 
 @pytest.mark.parametrize("average_from", [None, 0, 0.75])
@@ -22,6 +22,27 @@ def test_cyclic_sgd_equals_scikit_learn(model, schedule, average_from):
         average=False if average_from is None else int(average_from * 1000) + 1,
     ).fit(problem.X, problem.y)  # fmt: skip
     assert_allclose(run.w, theirs.coef_.ravel(), atol=1e-12 if average_from is None else 1e-6)
+
+
+@pytest.mark.parametrize(
+    ("method", "weights"),
+    [
+        ({"algorithm": "adamw", "step": 0.1, "weight_decay": 0.3}, [-0.10322222357, 0.00366075181, 0.21010067035]),
+        ({"algorithm": "sign", "step": 0.1}, [0.2, -0.05364362086, 0.05449996619]),
+        ({"algorithm": "schedule-free", "step": 0.3}, [0.56612166535, -0.18258552339, 0.06309794591]),
+        ({"algorithm": "muon", "step": 0.05}, [0.66662966065, -0.51328541764, 0.02979688287]),
+        ({"step": 0.3, "warmup": 0.5}, [0.40478104581, -0.06684744771, 0.02186210205]),
+        ({"step": 0.3, "clip": 0.5, "schedule": "linear"}, [0.76193006206, -0.47843865186, -0.01669139047]),
+    ],
+)
+def test_twelve_steps_end_where_pytorchs_did(method, weights):
+    """From PyTorch 2.16 and the schedulefree package, in double precision throughout.
+
+    Sign descent there is RMSprop with no memory. Its clipping adds 1e-6 to the norm.
+    """
+    problem = Problem(Dataset(np.sin(np.arange(24.0).reshape(8, 3) ** 2), np.arange(8) % 3), "softmax", 0.1)
+    run = solve(problem, Method(batch=2, sampling="cyclic", **method), epochs=3, w0=np.cos(np.arange(9.0)))
+    assert_allclose(run.w[::4], weights, atol=1e-6 if "clip" in method else 1e-10)
 
 
 def switch(**settings):

@@ -50,7 +50,6 @@ class Plan:
         self.average_start = (
             None if method.average_from is None else min(_floor(method.average_from * self.steps), self.steps - 1)
         )
-        self.step_rule = self._default_step()
         self.values["step"] = self._scale()
         self._row_weights = row_weights(problem, method.sampling)
         self.points = most_points(POINTS.check("points", points), problem.size)
@@ -114,7 +113,9 @@ class Plan:
         """γ₀, as it would be with no warm-up."""
         return float(self.schedule.shape(np.zeros(1), self)[0] * self.values["step"])
 
-    def _default_step(self) -> StepRule:
+    @functools.cached_property
+    def step_rule(self) -> StepRule:
+        """The default step. A network's takes several passes to find, so it waits until it is wanted."""
         rule = self.schedule.first or picked(self.method.parts.step, self) or fixed(1)
         if "𝓛" not in rule.name:
             return rule

@@ -38,7 +38,7 @@ class Estimator(Part):
     def shrinkage(self, terms: Terms, i: int) -> float:
         return terms.lam * terms.row_share(i, 1)  # the penalty is part of f_i, so importance weights apply to it too
 
-    def stored_mean(self, j: int) -> float:
+    def stored_mean(self, j: Any) -> float:
         return 0.0
 
     def innovation(self, terms: Terms, i: int, k: int, slope: float) -> float:

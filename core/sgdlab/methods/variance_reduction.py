@@ -59,7 +59,7 @@ class Svrg(Estimator):
     def shrinkage(self, terms: Terms, i: int) -> float:
         return terms.lam
 
-    def stored_mean(self, j: int) -> float:
+    def stored_mean(self, j: Any) -> float:
         return self.mean[j]
 
     def innovation(self, terms: Terms, i: int, k: int, slope: float) -> float:

@@ -115,9 +115,12 @@ class NetworkObjective(Objective):
 
     def layers(self, w: Floats) -> list[tuple[Floats, Floats]]:
         """Views of each layer's matrix and biases."""
-        shapes = self.matrices()
-        pieces = np.split(w, np.cumsum([math.prod(shape) for shape in shapes[:-1]]))
-        return list(itertools.batched(map(np.reshape, pieces, shapes, strict=True), 2, strict=True))  # type: ignore[arg-type]
+        layers = []
+        for inputs, units in itertools.pairwise(self.sizes):
+            cells = units * inputs
+            layers.append((w[:cells].reshape(units, inputs), w[cells : cells + units]))
+            w = w[cells + units :]
+        return layers
 
     def start(self, seed: int) -> Floats:
         w = self.init_scale * generator(seed, Stream.STARTING_WEIGHTS).standard_normal(self.size)

@@ -22,7 +22,7 @@ from sgdlab.problems.optimum import EPS, Factors, factorise, least_squares_optim
 from sgdlab.problems.penalty import CONSTRAINTS, Constraint, Penalty
 from sgdlab.problems.registry import MODELS, ModelSettings
 from sgdlab.problems.rows import rows_of
-from sgdlab.problems.sharpness import top_eigenpair
+from sgdlab.problems.sharpness import sharpness_along, top_eigenpair
 
 
 def constant[T](name: str, need: needs.Need) -> Callable[[Callable[[Any], T]], lazy[T]]:
@@ -176,13 +176,8 @@ class Problem(Displayed):
         return np.hypot.reduce(gradients, axis=1)
 
     def sharpness(self, W: Floats) -> Floats:
-        """The Hessian's largest eigenvalue at each row of W. Each search starts near the last one's answer."""
-        noise, top = generator(0, Stream.GRADIENT_CHECK), np.zeros(self.size)
-        values = np.empty(len(W))
-        for place, w in enumerate(W):
-            guess = top + 0.3 * noise.standard_normal(self.size) / math.sqrt(self.size)
-            values[place], top = top_eigenpair(self.objective.hessian_times(w), guess, 1e-3)
-        return values
+        """The Hessian's largest eigenvalue at each row of W."""
+        return sharpness_along(self.objective, W, 1e-3)
 
     @constant("L_i", needs.smooth)
     def row_smoothness(self) -> Floats:
@@ -208,7 +203,7 @@ class Problem(Displayed):
 
     @lazy
     def starting_sharpness(self) -> float:
-        return float(self.sharpness(self.start()[None])[0])
+        return float(sharpness_along(self.objective, self.start()[None], 0.03)[0])
 
     @lazy
     def columns(self) -> Any:

@@ -5,7 +5,8 @@ lazy from scipy import linalg
 
 from sgdlab import interrupts
 from sgdlab.arrays import Floats
-from sgdlab.problems.objective import Product
+from sgdlab.data.streams import Stream, generator
+from sgdlab.problems.objective import Objective, Product
 
 
 def top_eigenpair(times: Product, guess: Floats, tolerance: float) -> tuple[float, Floats]:
@@ -28,3 +29,13 @@ def top_eigenpair(times: Product, guess: Floats, tolerance: float) -> tuple[floa
             break
         basis[count] = product / beside[-1]
     return float(values[-1]), vectors[:, -1] @ known
+
+
+def sharpness_along(objective: Objective, W: Floats, tolerance: float) -> Floats:
+    """Each search starts near the last one's answer."""
+    noise, top = generator(0, Stream.GRADIENT_CHECK), np.zeros(objective.size)
+    values = np.empty(len(W))
+    for place, w in enumerate(W):
+        guess = top + 0.3 * noise.standard_normal(len(w)) / np.sqrt(len(w))
+        values[place], top = top_eigenpair(objective.hessian_times(w), guess, tolerance)
+    return values
