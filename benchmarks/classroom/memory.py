@@ -42,6 +42,14 @@ async def exhausting(server: Server) -> Rows:
     return [*rows, ("Peak memory over all of these", f"{max(peaks):.0f} MB", "under 1 GB")]
 
 
+async def _full_cache(server: Server) -> str:
+    """With small arrays, which the C library is slowest to give back."""
+    async with Student(server.url) as student:
+        for _ in range(LIMITS.cache_mb // 3):
+            await student.open("", f"seed={next(SEEDS)}")
+    return f"{resident(server):.0f} MB resident"
+
+
 async def _expectations(server: Server) -> str:
     before = resident(server)
     async with Student(server.url) as student:
@@ -113,6 +121,7 @@ async def upload(student: Student, name: str, content: bytes) -> str:
 
 
 _REQUESTS: dict[str, Callable[[Server], Awaitable[str]]] = {
+    "A class fills the cache with its runs": _full_cache,
     "The exact expectation at n = d = 100, for three steps, then at 150": _expectations,
     "A small workbook with one stray cell in row 499,999": _stray_cell,
     "Ten tabs, each with its own sparse file of 12,000 × 1,000": _sparse_tabs,
