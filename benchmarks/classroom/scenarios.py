@@ -3,6 +3,7 @@
 import asyncio
 import contextlib
 import itertools
+import json
 import random
 import time
 from collections.abc import AsyncIterator, Iterator, Sequence
@@ -191,7 +192,7 @@ async def same_link(server: Server, size: int = 60) -> Rows:
 
 def computations(students: list[Student]) -> int:
     """How many different charts they were sent."""
-    return len({student.drawn("bidi_component")[-1].SerializeToString() for student in students})
+    return len({json.dumps(student.frame["figures"]) for student in students})
 
 
 async def abandoned(server: Server) -> Rows:
