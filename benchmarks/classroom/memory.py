@@ -114,7 +114,7 @@ async def upload(student: Student, name: str, content: bytes) -> str:
     try:
         await student.upload(name, content)
     except PageError as error:
-        if "is not in use" not in str(error):
+        if not re.search("is not in use|was not opened", str(error)):
             raise
         return "refused for want of room" if "has room for" in str(error) else "refused with a reason"
     return "shown"

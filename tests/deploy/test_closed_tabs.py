@@ -8,9 +8,9 @@ from benchmarks.serving import run_async
 
 
 def table(seed):
-    """It takes 6 MB once read, of the 12 that uploads may fill."""
+    """It takes 5.5 MB once read, of the 13 that uploads may fill."""
     text = io.BytesIO()
-    np.savetxt(text, np.random.default_rng(seed).integers(10, 100, (27_000, 20)), "%d", ",")
+    np.savetxt(text, np.random.default_rng(seed).integers(100, 1000, (24_000, 20)), "%d", ",")
     return text.getvalue()
 
 
@@ -28,6 +28,6 @@ def test_a_class_shares_one_upload_and_its_room_comes_back_when_the_last_tab_clo
         async with scenarios.seated(url, 1) as (tab,):
             return await memory.upload(tab, "b.csv", table(1))
 
-    with servers.dashboard(**memory.ENVIRONMENT, SGDLAB_CACHE_MB="24") as server:
+    with servers.dashboard(**memory.ENVIRONMENT, SGDLAB_CACHE_MB="26") as server:
         run_async(visit(server.url))
         assert "Traceback" not in server.log.read_text()
