@@ -22,8 +22,7 @@ from sgdlab.methods.registry import ALGORITHMS
 from sgdlab.present import pictures
 from sgdlab.present.charts.curves import series_of
 from sgdlab.problems.metrics import METRICS
-from sgdlab.problems.penalty import CONSTRAINTS
-from sgdlab.problems.registry import MODELS
+from sgdlab.problems.registry import CONSTRAINTS, MODELS
 from sgdlab.settings.tuning import TuningSettings
 from sgdlab.studies.comparison import ComparisonTask, compare
 from sgdlab.studies.diagnosis import DiagnosisTask

@@ -15,8 +15,7 @@ from sgdlab import Dataset, InputError, Method, Problem, builtin, simulate, solv
 from sgdlab.engine import loop
 from sgdlab.engine.plan import Plan
 from sgdlab.methods.registry import ALGORITHMS
-from sgdlab.problems.penalty import CONSTRAINTS
-from sgdlab.problems.registry import MODELS
+from sgdlab.problems.registry import CONSTRAINTS, MODELS
 from sgdlab.settings import RunSettings
 from sgdlab.settings.method import MOMENTUM_FORMS, SAMPLINGS, SCHEDULES
 

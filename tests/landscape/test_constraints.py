@@ -8,7 +8,7 @@ import sgdlab
 from sgdlab import landscape
 from sgdlab.landscape.surfaces.region import Region
 from sgdlab.present.charts.landscape import race_scene
-from sgdlab.problems.penalty import CONSTRAINTS
+from sgdlab.problems.registry import CONSTRAINTS
 
 SLACKS = {
     "l1-ball": lambda w: 1 - np.array([[1, 1], [1, -1], [-1, 1], [-1, -1]]) @ w,

@@ -12,6 +12,7 @@ from sklearn.linear_model import ElasticNet
 from sklearn.svm import LinearSVC
 
 from sgdlab import Dataset, InputError, Method, Problem, simulate, solve
+from sgdlab.problems.constraints import L2Ball
 from sgdlab.problems.metrics import measure
 
 #: Each loss as a plain function of the scores, a row for each row of the data.
@@ -165,3 +166,10 @@ def test_the_proximal_metrics_follow_their_formulas():
     duality_gap = np.mean(a**2) / 2 + 0.3 * np.abs(w).sum() + np.mean(scaled**2 / 2 + scaled * y)
     for name, value in {"stationarity": stationarity, "duality_gap": duality_gap, "nonzeros": 2}.items():
         assert measure(problem, name, w[None])[0] == pytest.approx(value, rel=1e-12)
+
+
+def test_a_set_that_only_projects_gets_its_own_optimum(monkeypatch):
+    data = random_data("logistic")[0]
+    expected = Problem(data, constraint="l2-ball", radius=0.3).w_star
+    monkeypatch.setattr(L2Ball, "norm", None)
+    assert_allclose(Problem(data, constraint="l2-ball", radius=0.3).w_star, expected, atol=1e-10)

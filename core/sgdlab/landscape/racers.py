@@ -14,7 +14,7 @@ from sgdlab.methods.algorithm import Points
 from sgdlab.methods.coordinate import CoordinateDescent
 from sgdlab.methods.registry import OFFERED
 from sgdlab.problems import needs
-from sgdlab.problems.penalty import CONSTRAINTS
+from sgdlab.problems.registry import CONSTRAINTS
 from sgdlab.settings import Method
 from sgdlab.settings.landscape import LandscapeSettings, Racer
 

@@ -77,7 +77,7 @@ def no_prox(problem: Any) -> str | None:
 
 def separable(problem: Any) -> str | None:
     constraint = problem.penalty.constraint
-    return f"needs to move one weight at a time, and the {constraint.label} ties them" if constraint.norm else None
+    return None if constraint.separable else f"needs to move one weight at a time, and the {constraint.label} ties them"
 
 
 def bounded(problem: Any) -> str | None:

@@ -59,8 +59,10 @@ def kinked_optimum(objective: LinearObjective, penalty: Penalty) -> tuple[Floats
 def smooth_optimum(objective: LinearObjective, penalty: Penalty, w: Floats) -> Floats:
     """A ball becomes the penalty, L1 or L2, whose minimiser lies on its surface."""
     h, ball, covered = Separable.part_of(penalty, len(w)), penalty.constraint, penalty.covers(len(w))
-    if not ball.norm:
+    if ball.separable:
         return minimise(objective, h, w)
+    if not ball.norm:
+        return _by_projections(objective, penalty, w)
 
     @functools.cache  # the root finder asks again for both ends, and a new search might end at another minimiser
     def excess(multiplier: float) -> float:
@@ -87,6 +89,19 @@ def smooth_optimum(objective: LinearObjective, penalty: Penalty, w: Floats) -> F
             excess(0.0)
         w = latest[False][1]
     return penalty.prox(w, 0)
+
+
+def _by_projections(objective: LinearObjective, penalty: Penalty, w: Floats) -> Floats:
+    """For a set that is known only by its projection: FISTA with restarts, until a step is rounding error."""
+    step = 1 / (objective.loss.most_curvature * squared_sums(objective.X, axis=1).mean() + objective.lam)
+    z, since = w, 0
+    for _ in range(100_000):
+        before, w = w, penalty.prox(z - step * objective.gradient_at(z), step)
+        if np.abs(w - z).max() <= 4 * EPS * np.abs(w).max():
+            break
+        since = 0 if (z - w) @ (w - before) > 0 else since + 1
+        z = w + since / (since + 3) * (w - before)
+    return w
 
 
 def minimise(objective: LinearObjective, h: Separable, w: Floats) -> Floats:

@@ -19,8 +19,8 @@ from sgdlab.problems.duality import dual_value
 from sgdlab.problems.newton import Separable, kinked_optimum, minimise, smooth_optimum
 from sgdlab.problems.objective import Objective
 from sgdlab.problems.optimum import EPS, Factors, factorise, least_squares_optimum, self_concordant_optimum
-from sgdlab.problems.penalty import CONSTRAINTS, Constraint, Penalty
-from sgdlab.problems.registry import MODELS, ModelSettings
+from sgdlab.problems.penalty import Constraint, Penalty
+from sgdlab.problems.registry import CONSTRAINTS, MODELS, ModelSettings
 from sgdlab.problems.rows import rows_of
 from sgdlab.problems.sharpness import sharpness_along, top_eigenpair
 
@@ -289,7 +289,7 @@ class Problem(Displayed):
         if not needs.dual(self):
             slopes = self.objective.slopes(w) if slopes is None else slopes
             bounds.append(max(self.f_star - dual_value(self.objective, self.penalty, slopes), 0.0))
-        if self.smooth and self.mu and not self.penalty.constraint.norm:
+        if self.smooth and self.mu and self.penalty.constraint.separable:
             g = Separable.part_of(self.penalty, self.size).shortest_subgradient(self.objective.gradient_at(w), w)
             bounds.append(float(g @ g) / (2 * self.mu))
         return min(bounds, default=None)

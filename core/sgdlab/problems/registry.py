@@ -1,14 +1,15 @@
-"""The models, and the settings that choose an objective."""
+"""The models and constraints, and the settings that choose an objective."""
 
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
+from sgdlab.problems.constraints import Box, L1Ball, L2Ball, Nonnegative
 from sgdlab.problems.hinge import Hinge
 from sgdlab.problems.huber import Huber
 from sgdlab.problems.logistic import Logistic
 from sgdlab.problems.model import Model
 from sgdlab.problems.network import Network
-from sgdlab.problems.penalty import CONSTRAINTS
+from sgdlab.problems.penalty import Constraint
 from sgdlab.problems.ridge import Squared
 from sgdlab.problems.softmax import Softmax
 from sgdlab.schema.group import Group, extended, setting
@@ -21,6 +22,13 @@ MODELS: dict[str, type[Model]] = {
     "hinge": Hinge,
     "softmax": Softmax,
     "network": Network,
+}
+CONSTRAINTS: dict[str, type[Constraint]] = {
+    "none": Constraint,
+    "l2-ball": L2Ball,
+    "l1-ball": L1Ball,
+    "box": Box,
+    "nonnegative": Nonnegative,
 }
 
 

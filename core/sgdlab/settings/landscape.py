@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from sgdlab.methods.registry import OFFERED
-from sgdlab.problems.penalty import CONSTRAINTS
+from sgdlab.problems.registry import CONSTRAINTS
 from sgdlab.schema.group import Group, setting
 from sgdlab.schema.kinds import Choice, Flag, Names, Number, Reason, Text, Values, log_ticks
 from sgdlab.settings.method import Method
