@@ -36,8 +36,11 @@ def more_pictures(state: State, comparison: Comparison) -> None:
         name = comparison.view.picture if comparison.view.picture in offered else offered[0]
         with st.container(horizontal=True, vertical_alignment="center"):
             _choose(state, "picture", {one: PICTURE_LABELS[one] for one in offered}, name)
-            if pictures.PICTURES[name].paired and len(state.pins) > 1:
-                pins = {colour: f"Beside: {pin.label}" for colour, pin in state.experiment.pins_by_colour.items()}
+            ran = [
+                one for one in zip(comparison.experiment.colours, comparison.outcomes, strict=True) if one[1].repeats
+            ]
+            pins = {colour: f"Beside: {outcome.label}" for colour, outcome in ran[1:]}
+            if pictures.PICTURES[name].paired and len(pins) > 1:
                 _choose(state, "beside", pins, comparison.view.beside, box=True)
         with st.container(key="picture-drawn"):
             try:

@@ -36,6 +36,7 @@ def results(state: State, comparison: Comparison | None) -> None:
             st.empty()
         place = st.container()  # filled last, for a picture may take a while
         _details(comparison, frame["parts"])
+        pictures.method_code(comparison.plan)
         with place:
             pictures.more_pictures(state, comparison)
 
@@ -124,8 +125,6 @@ def _details(comparison: Comparison, parts: dict[str, str]) -> None:
     lines = (rf"$\displaystyle {line}$" for line in _rule(comparison))
     rule.markdown("\n\n".join(["### Update rule", *lines]), anchors=False)
     rule.html(text.part("numbers", parts["numbers"]))
-    with rule:
-        pictures.method_code(comparison.plan)
     credit = text.small_print(comparison.problem.data.credit)
     constants.markdown("### Constants of the problem", anchors=False)
     constants.html(text.part("constants", parts["constants"]) + credit)
