@@ -1,4 +1,4 @@
-"""SGD Lab: gradient descent and SGD on ridge and logistic regression.
+"""SGD Lab: gradient descent, SGD and their kin, for learning and teaching.
 
 Each public name loads on first use, so importing the package costs nothing.
 """
