@@ -18,7 +18,7 @@ _MARKUP = re.compile(r"[\\`*_{}\[\]<>#|~$&]|^[-+=]|(?<=^\d)[.)]")
 _PATTERNS = re.compile(r"(:(?=\S)|www(?=\.)|@|-(?=[->\\])|[<>](?=[-=]))", re.IGNORECASE)
 _OF_PAGES = LandscapeSettings, SweepSettings, LessonSettings, LectureSettings
 DECLARED = SETTINGS | {name: kind for group in _OF_PAGES for name, kind in group.declared().items()}
-_LABELS = tuple(kind.label for kind in DECLARED.values() if " " in kind.label)
+_LABELS = tuple(kind.label for kind in DECLARED.values() if re.search("[ -]", kind.label))
 _MENTION = re.compile(
     r"""(?<!\w)(?P<quote>['"])(?:(?:\\.|[^\\]){0,58}?(?P=quote)|.{56}\.\.\.) | “[^”]*”  # users' text, as it is quoted
     | `(?P<ticked>\w+)`

@@ -30,7 +30,7 @@ def test_every_setting_on_offer_can_be_swept(open_app):
     app = open_app("tune", **SMALL, algorithm="sgd", sweep_x_count="2")
     offered = app.selectbox("sweep_x").options
     assert "Batch size" in offered and "Adam's β₁" not in offered
-    for label in offered:
+    for label in (label for label in offered if label != "Algorithm"):  # which would compile every method
         assert f"Best: {label} = " in said(app.selectbox("sweep_x").select(label).run())
     assert "sweep_x_count" not in app.query_params
 
