@@ -144,3 +144,9 @@ def test_on_the_pages(seed, open_app):
         if table and not app.exception:
             app.file_uploader[0].set_value((table.name, FILES[table.name], "text/plain")).run()
         assert not app.exception, (page, app.exception[0].value, app.exception[0].stack_trace)
+
+
+def test_a_hinge_optimum_is_certified_in_a_small_ball_beside_an_uncentred_column(tmp_path):
+    (path := tmp_path / "two.csv").write_bytes(FILES["two.csv"])
+    data = sgdlab.load(path, standardize=False)
+    assert sgdlab.Problem(data, "hinge", 0, l1=0.05, constraint="l1-ball", radius=0.05).gap_bound < 1e-10

@@ -14,6 +14,7 @@ lazy from scipy.sparse.linalg import LinearOperator, cg
 from sgdlab import interrupts
 from sgdlab.arrays import Floats, squared_sums
 from sgdlab.errors import InputError
+from sgdlab.problems.duality import dual_value
 from sgdlab.problems.objective import LinearObjective, Product
 from sgdlab.problems.optimum import EPS, SEPARABLE
 from sgdlab.problems.penalty import Penalty, soft
@@ -45,15 +46,21 @@ def kinked_optimum(objective: LinearObjective, penalty: Penalty) -> tuple[Floats
     """The minimiser and its slopes, by the method of multipliers: each round solves for a smoothed, shifted loss."""
     w, slopes = np.zeros(objective.size), np.zeros(len(objective.y))
     enough = 1e-14 if objective.size <= MOST_FACTORISED else 1e-9
+    best = math.inf, 0, w, slopes
     for round_number in range(100):
         curvature = min(3.0**round_number, 1e6)
         loss, y = objective.loss.rounded(objective.y, slopes, curvature)
         smoothed = replace(objective, loss=loss, y=y)
         w = smooth_optimum(smoothed, penalty, w)
         before, slopes = slopes, smoothed.slopes(w)[0]
-        if np.abs(slopes - before).mean() <= enough * curvature:
+        gap = 0.0
+        if penalty.constraint.norm:  # a ball's multiplier grows less exact as the curvature rises, so keep the best
+            gap = objective.value_at(w) + penalty.values(w[None])[0] - dual_value(objective, penalty, slopes[None])
+        if gap <= best[0]:
+            best = gap, round_number, w, slopes
+        if np.abs(slopes - before).mean() <= enough * curvature or round_number > best[1] + 8:
             break
-    return w, slopes[None]
+    return best[2], best[3][None]
 
 
 def smooth_optimum(objective: LinearObjective, penalty: Penalty, w: Floats) -> Floats:
