@@ -103,3 +103,12 @@ def test_simulated_classes_follow_their_true_weights(classes):
     np.testing.assert_array_equal(data.y, (data.X @ data.w_true.T).argmax(axis=1))
     np.testing.assert_allclose(data.w_true.sum(axis=0), 0, atol=1e-12)
     assert np.bincount(data.y.astype(int), minlength=classes).min() > 3000 / classes / 3
+
+
+@pytest.mark.parametrize(("lone", "doubted"), [("setosa.", True), ("setsoa", True), ("sibirica", False)])
+def test_a_label_that_may_be_misspelt_is_kept_apart_and_named(tmp_path, lone, doubted):
+    species = ["setosa", "versicolor", "virginica"] * 5 + [lone]
+    (path := tmp_path / "iris.csv").write_text("x,y\n" + "".join(f"{i / 2},{name}\n" for i, name in enumerate(species)))
+    data = sgdlab.load(path)
+    assert data.y.tolist() == species
+    assert any(f"{lone!r}: it is kept apart from 'setosa'" in sentence for sentence in data.report) == doubted

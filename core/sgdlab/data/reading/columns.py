@@ -1,5 +1,6 @@
 """What each column holds: numbers, dates or categories."""
 
+import difflib
 import re
 import unicodedata
 from collections import Counter
@@ -134,9 +135,23 @@ def _words(name: str, cells: pa.Array, as_written: bool, notes: list[str]) -> pd
         commonest.setdefault(keys[i], spellings[i])
     if len(commonest) < len(keys):
         notes.append(f"Merged labels in {brief(name)} that differ only in letter case or spacing.")
+    notes += _likely_slips(name, dict(zip(spellings, counts, strict=True)), list(commonest.values())) * (not as_written)
     order = sorted(commonest, key=lambda key: (key == "+", key.casefold(), key))  # + is above -
     rank = {key: i for i, key in enumerate(order)}
     return pd.Categorical.from_codes(np.array([*map(rank.get, keys), -1])[codes], [commonest[key] for key in order])
+
+
+def _likely_slips(name: str, counts: dict[str, int], labels: list[str]) -> list[str]:
+    """A word in one row only that is nearly a common one. It stays a category, for only the user can tell."""
+    if len(labels) > 3 * _FEW_VALUES:
+        return []
+    common = [label for label in labels if counts[label] >= 5]
+    lone = [label for label in labels if counts[label] == 1 and not any(map(str.isdigit, label))]
+    return [
+        f"In {brief(name)}, one row has {brief(label)}: it is kept apart from {brief(near)}, so check its spelling."
+        for label in lone
+        for near in difflib.get_close_matches(label[:LONGEST_NAME], [word[:LONGEST_NAME] for word in common], 1, 0.82)
+    ]
 
 
 def _case_matters(labels: set[str]) -> bool:
