@@ -142,10 +142,11 @@ def _short(names: Sequence[str]) -> list[str]:
 
 
 def _heat_map(x: Any, y: Any, z: Floats, most: float) -> Trace:
+    ticks = {"tickvals": [-most, 0, most], "tickformat": ".2~g"}
     return {
         "type": "heatmap", "x": x, "y": y, "z": z, "zmin": -most, "zmax": most, "hoverongaps": False,
         "colorscale": [[0, _RED], [0.5, style.faint(NEUTRAL, 0.05)], [1, _BLUE]],
-        "colorbar": {"len": 0.8, "thickness": 10, "outlinewidth": 0, "nticks": 3},
+        "colorbar": {"len": 0.8, "thickness": 10, "outlinewidth": 0, **ticks},
     }  # fmt: skip
 
 

@@ -72,7 +72,7 @@ class Form:
             return {"positive": new or "", "model": wanted.model if suits or not new else ProblemSettings.model}
 
         options = list(filter(None, dict.fromkeys([*classes * (not unused), wanted.positive])))
-        usual = classes[1] if len(classes) == 2 else "One against the rest"
+        usual = classes[1] if len(classes) == 2 else "None; or one against the rest"
         place.selectbox(
             index=None, disabled=unused, placeholder="Not used for a number" if unused else usual,
             accept_new_options=len(classes) == _MOST_CLASSES,

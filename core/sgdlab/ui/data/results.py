@@ -46,14 +46,15 @@ def introduction(experiment: Experiment, data: Dataset | None) -> None:
     """Which data these are, and all that was done to them."""
     problem, about = experiment.problem, ""
     if data:
-        about = _size(data.n, data.d, data.holdout.n if data.holdout else 0) + text.small_print(" ".join(data.report))
+        about = _size(data.n, data.d - data.intercept, data.holdout.n if data.holdout else 0, data.intercept)
+        about += text.small_print(" ".join(data.report))
     elif problem.dataset == "simulated":
         about = _size(problem.n, problem.d, HOLDOUT_ROWS) + text.small_print(_DRAWN)
     st.html(f"<h3>{html.escape(text.data_name(problem))}</h3>{about}")
 
 
-def _size(n: int, d: int, held_out: int) -> str:
-    more = f", and {held_out:,} held out" if held_out else ""
+def _size(n: int, d: int, held_out: int, intercept: bool = False) -> str:
+    more = " and an intercept" * intercept + f", and {held_out:,} held out" * bool(held_out)
     return text.sentences([f"{counted(n, 'row')} of {counted(d, 'feature')}{more}."])
 
 
