@@ -1,6 +1,7 @@
 """The Lessons page, without a browser and in one."""
 
 import pytest
+from looking import come_to_rest
 from playwright.sync_api import expect
 
 from benchmarks import serving
@@ -77,12 +78,12 @@ def test_a_second_student_causes_no_runs(open_app, monkeypatch):
 
 @pytest.mark.parametrize(("size", "message"), [("epochs = 1e9", "units of work"), ("n = 1_000_000", "This lesson")])
 def test_the_limits_hold_for_a_teachers_lesson(open_app, folder, example, size, message):
-    (folder / "huge.toml").write_text(example.replace("epochs = 10", size), "utf-8")
+    (folder / "huge.toml").write_text('chapter = "Gradient descent"\n' + example.replace("epochs = 10", size), "utf-8")
     (folder / "broken.toml").write_text("title =", "utf-8")
     app = open_app("lessons", lesson="huge")
     assert message in app.error[0].value and "broken.toml" in app.sidebar.warning[0].value
     app.button(key="lessons-step-1").click().run()
-    assert not app.error and "✓ Holds" in words(app)
+    assert not app.error and "Read off the curves" in words(app)
 
 
 def test_a_student_predicts_drags_and_moves_on(visit):
@@ -129,3 +130,17 @@ def test_a_teachers_text_is_markdown_and_never_html(browser, folder, example):
         expect(page.locator(".st-key-lessons-why")).to_contain_text(tag)
         expect(page.locator(".st-key-lessons-why .katex-display")).to_be_visible()
         assert page.locator(".smuggled").count() == 0
+
+
+def test_a_click_that_crosses_the_next_part_does_not_turn_back(visit, network):
+    page = visit("/lessons?lesson=gradient", charts=2, through=network)
+    pick = page.locator(".st-key-lessons-choices button").first
+    network.delay = 0.5
+    for part in library().lessons["step-size"].parts:  # into another lesson, then within it
+        come_to_rest(page, network)
+        page.get_by_role("button", name="Next ›").click()
+        page.wait_for_timeout(700)
+        pick.dispatch_event("click")
+        come_to_rest(page, network)
+        assert page.get_by_role("heading", name=part.question).is_visible()
+    assert page.get_by_role("radio", name="2 · The 2/L limit").is_checked()

@@ -56,7 +56,7 @@ def second_control(state: State, here: Bookmark[LessonPart]) -> None:
     ticks = [plain(control.tick(value)) for value in control.values]
 
     def moved() -> None:
-        if state.browser.was_moved(key):
+        if state.browser.was_moved(key) and widget_value(key) not in (None, place):
             move_control(state, here, 1, control.values[widget_value(key)])
 
     # Without a default it would show no choice, if a rerun overtook the message that sets it.
@@ -70,8 +70,10 @@ def second_control(state: State, here: Bookmark[LessonPart]) -> None:
 
 def prediction(state: State, here: Bookmark[LessonPart]) -> str | None:
     """The student's pick. It is kept while the controls move, and while they look at other lessons."""
+    key = f"pick-{here.key}"
+    kept = pick if (pick := st.session_state.get(key)) in here.part.choices else None
     return st.pills(
-        f"**Predict.** {here.part.predict}", here.part.choices, key=f"pick-{here.key}",
+        f"**Predict.** {here.part.predict}", here.part.choices, key=key, default=kept,
         required=True, persist_state="session", on_change=state.update,
     )  # fmt: skip
 

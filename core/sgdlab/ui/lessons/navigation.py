@@ -56,25 +56,36 @@ def move_control(state: State, here: Bookmark, which: int, value: Any) -> None:
 def contents(state: State, here: Bookmark, library: Library) -> None:
     titles = {name: plain(lesson.title) for name, lesson in library.lessons.items()}
     titles |= {name: f"{n} · {titles[name]}" for name, n in _numbers(library).items()}
+
+    def chosen(key: str) -> None:
+        if state.browser.was_moved(key) and (name := widget_value(key)):
+            _go(state, name)
+
     st.sidebar.subheader("Lessons", anchor=False)
     for place, (chapter, lessons) in enumerate(library.chapters.items()):
         key, current = f"lessons-chapter-{place}", chapter == here.lesson.chapter
-        st.session_state[key] = here.lesson.name if current else None
+        names = [lesson.name for lesson in lessons]
+        state.browser.hold(key, here.lesson.name if current else None, [titles[name] for name in names])
         st.sidebar.expander(plain(chapter), expanded=current).radio(
-            plain(chapter), [lesson.name for lesson in lessons], index=None, format_func=titles.__getitem__, key=key,
-            label_visibility="collapsed", on_change=lambda key: _go(state, widget_value(key)), args=(key,),
+            plain(chapter), names, index=names.index(here.lesson.name) if current else None, key=key,
+            format_func=titles.__getitem__, label_visibility="collapsed", on_change=chosen, args=(key,),
             width="stretch",
         )  # fmt: skip
 
 
 def heading(state: State, here: Bookmark, library: Library) -> None:
     """The lesson's title, its parts, and the way back and on."""
-    lesson, numbers = here.lesson, _numbers(library)
+    lesson, numbers, key = here.lesson, _numbers(library), f"parts-{here.key}"
+
+    def turned() -> None:
+        if (number := widget_value(key)) not in (None, here.number):  # a browser that is behind repeats the old part
+            _go(state, lesson.name, number)
+
     with st.container(horizontal=True, vertical_alignment="center", key="lessons-heading"):
         kind = "Homework" if lesson.questions else f"Lesson {numbers[lesson.name]} of {len(numbers)}"
         st.markdown(f"**{kind}** · {plain(lesson.title)}", width="content")
         if len(lesson.parts) > 1:
-            key, named = f"parts-{here.key}", len(lesson.parts) <= _MOST_NAMED_PARTS
+            named = len(lesson.parts) <= _MOST_NAMED_PARTS
             titles = {
                 n: f"{n} · {plain(part.title)}" if named or n == here.number else str(n)
                 for n, part in enumerate(lesson.parts, 1)
@@ -82,7 +93,7 @@ def heading(state: State, here: Bookmark, library: Library) -> None:
             st.session_state[key] = here.number
             st.segmented_control(
                 "Part", list(titles), format_func=titles.__getitem__, key=key, required=True,
-                label_visibility="collapsed", on_change=lambda: _go(state, lesson.name, widget_value(key)),
+                default=here.number, label_visibility="collapsed", on_change=turned,
             )  # fmt: skip
         with st.container(horizontal=True, horizontal_alignment="right", key="lessons-steps"):
             for step, words in ((-1, "‹ Previous"), (1, "Next ›")):
