@@ -81,8 +81,8 @@ async def _sparse_tabs(server: Server) -> str:
 
 
 async def _separable(server: Server) -> str:
-    lag = await work_after_leaving(server, "", "algorithm=sgd&n=1000&d=500&lam=0&row_spread=2&repeats=4", 0.3)
-    return f"work ends within {lag + 0.05:.2f} s"
+    spent = await work_after_leaving(server, "", "algorithm=sgd&n=1000&d=500&lam=0&row_spread=2&repeats=4", 0.3)
+    return f"{spent:.2f} s of CPU after it"
 
 
 async def _largest_files(server: Server) -> str:

@@ -198,21 +198,22 @@ def computations(students: list[Student]) -> int:
 async def abandoned(server: Server) -> Rows:
     rows = []
     for name, page, query in (("sweep", "tune", largest_sweep("long runs")), ("problem", "", largest_problem())):
-        lags = [await work_after_leaving(server, page, query, stay) for stay in (1.5, 0.8, 0.4, 0.1)]
-        what = f"Server CPU goes on after a student leaves the largest {name} allowed, worst of {len(lags)}"
-        rows.append((what, f"under {max(lags) + 0.05:.2f} s", "at most 0.5 s"))
+        spent = [await work_after_leaving(server, page, query, stay) for stay in (1.5, 0.8, 0.4, 0.1)]
+        what = f"Server CPU after a student leaves the largest {name} allowed, worst of {len(spent)}"
+        rows.append((what, f"{max(spent):.2f} s", "at most 0.5 s"))
     return rows
 
 
 async def work_after_leaving(server: Server, page: str, query: str, stay: float) -> float:
+    """The CPU seconds until the server is idle, freeing the memory included."""
     async with Student(server.url) as student:
         with contextlib.suppress(TimeoutError):
             await asyncio.wait_for(student.open(page, f"{query}&seed={next(SEEDS)}"), stay)
             raise RuntimeError("The work was done before it could be abandoned.")
-    left = busy = time.perf_counter()
-    while time.perf_counter() < min(busy + 0.7, left + 30):
+    left = cpu_seconds([server])
+    for _ in range(30):
         before = cpu_seconds([server])
-        await asyncio.sleep(0.05)
-        if cpu_seconds([server]) - before > 0.015:  # an idle server gains one 10 ms tick at most
-            busy = time.perf_counter()
-    return busy - left
+        await asyncio.sleep(1)
+        if cpu_seconds([server]) - before < 0.025:
+            break
+    return cpu_seconds([server]) - left

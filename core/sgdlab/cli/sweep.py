@@ -2,7 +2,7 @@
 
 import argparse
 import json
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from sgdlab.cli import figures, flags, output
 from sgdlab.errors import InputError
@@ -11,9 +11,7 @@ from sgdlab.schema.kinds import Choice, Number
 from sgdlab.settings.files import to_json
 from sgdlab.settings.sweep import CHOICES, SCORES, SWEEPABLE, SweptValues, is_amount, spaced
 from sgdlab.wording import brief
-
-if TYPE_CHECKING:
-    from sgdlab.studies.sweeps import Sweep
+lazy from sgdlab.studies.sweeps import Sweep
 
 THREADS = {"threads": Number(CORES, "", "Runs at once.", low=1, high=1024, integer=True)}
 _OWN = {
