@@ -84,7 +84,7 @@ class PlaneTask[T](Task):
         ground = costs.curve("objective", heights)
         if like.convex:  # a score takes three numbers on the plane
             ground = Cost(heights * (costs.n * like.loss.width() * 15 + like.size * bool(like.l1)), 0, 2**24)
-        axes = Cost(6e4 * like.size, 0, 4000 * like.size)  # principal directions
+        axes = Cost(6e4 * like.size, 0, min(6000 * like.size, 2**26 + 1600 * like.size))  # principal directions
         if settings.plane in ("auto", "eigenvectors") and not needs.unmet(like, EigenPlane.needs):
             axes = costs.spectrum(
                 min(costs.n, like.size) if like.size == like.d and not like.data.sparse else like.size

@@ -58,7 +58,9 @@ def control(state: State, group: Group, name: str, without: Container[str] = (),
 
 def fold(label: str, key: str, expanded: bool = False) -> Any:
     """An expander whose contents need only be built when `.open`: closed controls then cost nothing."""
-    return st.expander(label, expanded, key=f"fold-{key}", on_change="rerun")
+    # Streamlit makes a fold anew when its own `expanded` changes, so this one only sets how it begins.
+    st.session_state.setdefault(f"fold-{key}", expanded)
+    return st.expander(label, key=f"fold-{key}", on_change="rerun")
 
 
 def menu(label: str, key: str, **look: Any) -> Any:

@@ -15,7 +15,7 @@ from sgdlab.problems import needs
 from sgdlab.problems.problem import Problem
 from sgdlab.settings.landscape import PLANES, LandscapeSettings
 
-_FITTED = 120  # checkpoints, over all runs, that choose principal directions
+_FITTED = 120  # checkpoints, over all runs, that choose principal directions; fewer with many weights
 _CELLS = 2**19  # numbers in a block of points
 
 
@@ -175,8 +175,9 @@ class PathPlane(Plane):
         if max(self.ranks) > 10:
             raise InputError("Only the first 10 principal directions are found: lower across and up.")
         kept, offsets = [run for run in runs if stayed(run)] or runs, [np.zeros((10, self.problem.size))]
+        each = min(_FITTED, 4 * _CELLS // self.problem.size) // len(kept) + 3
         for run in kept:
-            places = np.linspace(0, len(run.iterates) - 1, _FITTED // len(kept) + 2).astype(int)
+            places = np.unique(np.linspace(0, len(run.iterates) - 1, each).astype(int))
             away = run.iterates[places] - self.anchor
             offsets.append(away / (np.linalg.norm(away) or 1.0))  # each run counts alike
         principal = np.linalg.svd(np.vstack(offsets), full_matrices=False)[2]

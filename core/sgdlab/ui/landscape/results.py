@@ -68,7 +68,7 @@ def player(state: State, settings: LandscapeSettings, stage: Stage) -> None:
             state.ignored = [str(error)]
 
     frame = _frame(state, settings, stage) | {"clickable": stage.surface is not None}
-    if any(st.session_state.get(f"fold-{name}") for name in ("iterations", "derivatives")):
+    if any(st.session_state.get(f"fold-{name}") for name in ("iterations", "derivatives", "figure")):
         frame["around"] = None
     live.mount(state, "player", "player", frame, _dragged, start=start_at)
     st.html(text.part("outcomes", frame["parts"]["outcomes"]))
@@ -171,9 +171,7 @@ def details(state: State, settings: LandscapeSettings, stage: Stage) -> None:
         return
     if (section := fold("Gradient and Hessian", "derivatives")).open:
         section.markdown("\n\n".join(rf"$\displaystyle {line}$" for line in stage.surface.derivatives_latex))
-    # Streamlit makes a fold anew when `expanded` changes, so a link opens it through its state instead.
-    st.session_state.setdefault("fold-starts", bool(settings.starts))
-    if (section := fold("Critical points, from many starts", "starts")).open:
+    if (section := fold("Critical points, from many starts", "starts", bool(settings.starts))).open:
         with section:
             control(state, settings, "starts")
             if stage.survey:

@@ -34,9 +34,7 @@ def sidebar(state: State, settings: LandscapeSettings) -> None:
         if (section := fold("Start and goal", "start")).open:
             with section:
                 controls(state, settings, ("start_x", "start_y", "goal"))
-        # Streamlit makes a fold anew when `expanded` changes, so a link opens it through its state instead.
-        st.session_state.setdefault("fold-set", settings.race_constraint != "none")
-        if (section := fold("Constraint", "set")).open:
+        if (section := fold("Constraint", "set", settings.race_constraint != "none")).open:
             with section:
                 controls(state, settings, ("race_constraint", "race_radius"))
         if (section := fold("Steps and stopping", "steps")).open:

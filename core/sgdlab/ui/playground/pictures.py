@@ -23,13 +23,12 @@ lazy from sgdlab.present import pictures
 
 
 def is_shown(state: State) -> bool:
-    # Streamlit makes a fold anew when `expanded` changes, so a link opens it through its state instead.
-    st.session_state.setdefault("fold-pictures", state.experiment.view.picture != "none")
-    return any(st.session_state.get(f"fold-{name}") for name in ("pictures", "code"))
+    linked = state.experiment.view.picture != "none"
+    return bool(st.session_state.get("fold-pictures", linked) or st.session_state.get("fold-code"))
 
 
 def more_pictures(state: State, comparison: Comparison) -> None:
-    if not (section := fold("More pictures", "pictures")).open:
+    if not (section := fold("More pictures", "pictures", comparison.view.picture != "none")).open:
         return
     with section:
         offered = pictures.offered(comparison.problem)
