@@ -67,7 +67,7 @@ def player(state: State, settings: LandscapeSettings, stage: Stage) -> None:
         except (TypeError, ValueError) as error:
             state.ignored = [str(error)]
 
-    frame = _frame(state, settings, stage) | {"clickable": stage.surface is not None}
+    frame: live.Frame = _frame(state, settings, stage) | {"clickable": stage.surface is not None}
     if any(st.session_state.get(f"fold-{name}") for name in ("iterations", "derivatives", "figure")):
         frame["around"] = None
     live.mount(state, "player", "player", frame, _dragged, start=start_at)

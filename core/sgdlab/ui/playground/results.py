@@ -21,7 +21,7 @@ from sgdlab.ui.work import REDUCE_COMPARISON, unfinished
 
 def results(state: State, comparison: Comparison | None) -> None:
     """With no comparison yet, the last charts stay, dimmed."""
-    frame = _frame(state, comparison) if comparison else {"figures": None}
+    frame: live.Frame = _frame(state, comparison) if comparison else {"figures": None}
     if pictures.is_shown(state) or st.session_state.get("menu-share") or tuning.is_shown(state):
         frame["around"] = None  # these go by every setting
     live.mount(state, "charts", "curves", frame | {"height": 400}, _dragged)
