@@ -1,6 +1,7 @@
 import os
 
 import pytest
+from playwright.sync_api import expect
 from streamlit.testing.v1 import AppTest
 
 from benchmarks import serving
@@ -19,6 +20,7 @@ def pytest_collection_modifyitems(items):
 def browser():
     if serving.CHROMIUM is None:
         (pytest.fail if os.environ.get("CI") else pytest.skip)("Chromium is not installed, so no browser test can run")
+    expect.set_options(timeout=30_000)  # a busy machine takes longer than the default 5 s
     with serving.chromium() as browser:
         yield browser
 

@@ -13,7 +13,6 @@ from benchmarks.serving import settle
 from sgdlab.ui.live import TOO_HEAVY
 from sgdlab.wording import number
 
-expect.set_options(timeout=30_000)
 PLOT = "document.querySelector('.js-plotly-plot')"
 SMALL = "/?n=100&d=5&epochs=5&algorithm=sgd&momentum=0.2&pin=algorithm%3Dgd"
 
