@@ -23,7 +23,7 @@ from sgdlab.problems.terms import Terms
 from sgdlab.settings import Method
 lazy from sgdlab.engine import simd
 
-WIDTH = 24  # enough to hide the wait for each slope, and few enough to stay in the nearest cache
+WIDTH = 12  # enough to hide the wait for each slope, and few enough for a step's constants to stay in registers
 MOST_FEATURES = 256  # with more, the lanes' weights leave the processor's cache
 #: The parts that only do arithmetic. One that compares its numbers, as the Polyak step does, runs alone.
 _RULES = (
@@ -95,6 +95,10 @@ class Lanewise(Part):
         for lane in range(len(self.floats)):  # with a constant length it would be unrolled instead
             self.floats[lane] = self.loss.derivative(self.floats[lane], y)
         return self.vector[0]
+
+    def summed(self, scores: Any, y: Floats) -> float:
+        """A full pass must compile with it, though no method that runs in lanes asks for a value."""
+        return np.nan
 
 
 def _stacked(values: Sequence[Any], name: str = "") -> Any:

@@ -19,8 +19,8 @@ from numba.extending import NativeValue, intrinsic, lower_cast, models, overload
 from sgdlab.arrays import Floats, aligned_zeros
 from sgdlab.engine.lanes import WIDTH
 
-_REGISTER = ir.VectorType(ir.DoubleType(), 8)  # LLVM splits it where registers are narrower
-_VECTOR = ir.ArrayType(_REGISTER, WIDTH // 8)
+_REGISTER = ir.VectorType(ir.DoubleType(), 4)  # LLVM splits it where registers are narrower
+_VECTOR = ir.ArrayType(_REGISTER, WIDTH // _REGISTER.count)
 _DTYPE = np.dtype([("floats", np.float64, WIDTH)])
 _INLINED = {"forceinline": True, "_nrt": False}
 _SCALARS = (types.Float, types.Integer)
@@ -124,7 +124,7 @@ def _teach_arithmetic(instruction: str, *functions: Callable[..., Any]) -> None:
 def _root(typing_context: Any, x: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         kind = ir.FunctionType(_REGISTER, [_REGISTER])
-        root = cgutils.get_or_insert_function(builder.module, kind, "llvm.sqrt.v8f64")
+        root = cgutils.get_or_insert_function(builder.module, kind, "llvm.sqrt.v4f64")
         return cgutils.pack_array(builder, _by_register(builder, lambda x: builder.call(root, [x]), arguments))
 
     return _vector(_vector), generate

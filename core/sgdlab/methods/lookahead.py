@@ -11,7 +11,7 @@ class Lookahead(Part):
 
     The new w is (something known) + push·x, and only `push` waits for this row's slope. So the score comes from two
     dot products that the processor can start early, which overlaps consecutive steps and doubles the speed.
-    Plain descent on long rows gains more from a single pass, and waits for the new w.
+    On long rows `descend` gains more from a single pass, and waits for the new w.
     """
 
     w: Floats
@@ -24,6 +24,14 @@ class Lookahead(Part):
         """w ← keep·w + momentum·move + push·x."""
         w, x, following, momentum, move = self.w, self.x, self.following, self.momentum, self.move
         with_known, with_x = 0.0, 0.0
+        long = w.nbytes > 8 * _LONG_ROW
+        if momentum and long:
+            for j in range(len(w)):
+                old = w[j]
+                move[j] = whole_move = momentum * move[j] + ((keep - 1) * old + push * x[j])
+                w[j] = new = old + whole_move
+                with_known += following[j] * new
+            return with_known
         if momentum:
             for j in range(len(w)):
                 old, entry = w[j], x[j]
@@ -33,7 +41,7 @@ class Lookahead(Part):
                 move[j] = whole_move = known_move + push * entry
                 w[j] = old + whole_move
             return with_known + push * with_x
-        if w.nbytes > 8 * _LONG_ROW:
+        if long:
             score = 0.0
             for j in range(len(w)):
                 w[j] = new = keep * w[j] + push * x[j]

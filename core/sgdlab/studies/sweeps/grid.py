@@ -27,7 +27,7 @@ Index = tuple[int, ...]  # an index into the values of each swept setting
 MOST_RUNS = 10_000_000
 _CURVE_POINTS = 160
 _LANE_SHARE = 0.4  # of the time of a single run
-_FEWEST_LANES = 5  # a pack takes as long as four single runs, however empty it is
+_FEWEST_LANES = 5  # a pack takes as long as a few single runs, however empty it is
 _PROBLEM = ProblemSettings.declared()
 
 
@@ -66,6 +66,7 @@ class Grid:
         self.experiment = Experiment.of(
             {name: value for name, value in experiment.changed().items() if name not in replaced}
         )
+        self._shared = self.experiment.method.changed()
         self.shape = tuple(map(len, self.over.values()))
         self.choices = [name for name in self.over if name in CHOICES]
         self.seeds = max(distinct_seeds(method, experiment.run, objective) for method, _ in self.variants())
@@ -85,7 +86,7 @@ class Grid:
         """The method under each swept choice, and the settings that it had to leave at their defaults, with why."""
         combinations = itertools.product(*(self.over[name] for name in self.choices))
         chosen = (dict(zip(self.choices, options, strict=True)) for options in combinations)
-        return [Method.settle(self.experiment.method.changed() | options) for options in chosen]
+        return [Method.settle(self._shared | options) for options in chosen]
 
     def places(self) -> list[Index]:
         """Every cell, a coarse grid first and then ever finer ones. Those that share a problem stay together."""
@@ -114,7 +115,7 @@ class Grid:
         if "epochs" in values:
             run = run.replace(epochs=values["epochs"])
         known = Method.group_for(vars(self.experiment.method) | values).declared()
-        own = self.experiment.method.changed() | {name: values[name] for name in values if name in known}
+        own = self._shared | {name: values[name] for name in values if name in known}
         method, dropped = Method.settle(own) if self.choices else (Method(**own), {})
         for name in dropped.keys() & values.keys():
             raise InputError(dropped[name])

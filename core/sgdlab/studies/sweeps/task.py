@@ -28,6 +28,7 @@ from sgdlab.studies.sweeps.grid import Grid, Index
 from sgdlab.studies.sweeps.result import REFUSED, STATUSES, CellScores, Sweep
 
 _PACKS_AT_ONCE = 4 * CORES  # planned ahead, and shared out among threads
+_FIRST_CELLS = 2 * lanes.WIDTH  # enough for a coarse picture
 type Pack = dict[Index, Plan]
 
 
@@ -41,7 +42,7 @@ class SweepTask(Task):
         self.costs = Costs.of_simulated(settings) if simulated else Costs.of(self._unswept)
         super().__init__(*grid.cost(self.costs))
         self._total = math.prod(grid.shape) if places is None else len(places)
-        self.first_look = lanes.WIDTH / self._total if self._total > 3 * lanes.WIDTH else 1.0
+        self.first_look = _FIRST_CELLS / self._total if self._total > 3 * _FIRST_CELLS else 1.0
         self._sweep, self._recorded, self._recording = Sweep(grid), 0, threading.Lock()
         self._solvers: dict[Index, dict[int, Solver]] = {}  # of the cells in progress, by seed
 
