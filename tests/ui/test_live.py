@@ -8,6 +8,9 @@ from websockets.sync.client import connect
 
 from benchmarks.classroom.student import Student
 from benchmarks.serving import run_async
+from sgdlab.settings import Experiment
+from sgdlab.studies.comparison import ComparisonTask
+from sgdlab.ui.work import is_light
 
 SMALL = "n=100&d=5&epochs=5&algorithm=sgd"
 
@@ -84,3 +87,7 @@ def test_an_upload_is_reached_only_from_its_own_tab(server):
         assert ask(server, "0" * 32, lam="0.1").keys() == {"note"}
 
     run_async(attend())
+
+
+def test_the_default_network_on_moons_is_light_enough_to_follow():
+    assert is_light(ComparisonTask(Experiment.of({"dataset": "moons", "model": "network"})))

@@ -4,6 +4,7 @@ A unit of work is about one multiply-add in a plain loop. `python -m benchmarks 
 """
 
 import functools
+import math
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple, Self
@@ -82,9 +83,12 @@ class Costs:
             return self
         return replace(self, like=Problem(self.like.data, **self.like.settings.values() | objective))
 
-    def points(self, repeats: int) -> int:
+    def points(self, repeats: int, epochs: float = math.inf) -> int:
         """Fewer checkpoints where measuring one is slow, and where a summary over seeds is smooth anyway."""
-        return int(max(40, min(POINTS.default if repeats == 1 else 250, 2e9 / (self.n * (self._products + 50)))))
+        most = min(POINTS.default if repeats == 1 else 250, 2e9 / (self.n * (self._products + 50)))
+        if not self.like.convex:  # measuring a network at one checkpoint takes about as long as an epoch of training
+            most = min(most, max(100, 3 * epochs))
+        return int(max(40, most))
 
     def constants(self) -> Cost:
         """Finding L and the reference optimum. How many Newton steps that takes is a guess."""

@@ -93,7 +93,7 @@ class ComparisonTask(Task):
         run = experiment.run
         self.source = source = Source(experiment.problem, run.seed, table, cache)
         self.costs = costs = source.costs
-        self.points = costs.points(run.repeats)
+        self.points = costs.points(run.repeats, run.epochs)
         metrics = list({"gap", self.view.left, self.view.right})
         seeds = {pin.method: distinct_seeds(pin.method, run, experiment.problem) for pin in experiment.compared}
         self._methods = {
