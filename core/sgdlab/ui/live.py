@@ -109,7 +109,7 @@ class _Request(NamedTuple):
     @classmethod
     def read(cls, message: str) -> Self:
         with contextlib.suppress(RecursionError):
-            match request := json.loads(message) if len(message) <= _LONGEST_REQUEST else None:
+            match request := json.loads(message) if len(message) <= _LONGEST_REQUEST else {}:
                 case {"token": str(token), "sliders": dict(sliders)} if all(type(v) is str for v in sliders.values()):
                     return cls(token, sliders, request.get("release"))
         raise ValueError("Not a request of the fast channel.")

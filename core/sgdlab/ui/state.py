@@ -7,6 +7,7 @@ import uuid
 from collections.abc import Callable, Hashable, Sequence
 from typing import Any
 
+import numpy as np
 import streamlit as st
 
 from sgdlab.data.dataset import Dataset
@@ -59,7 +60,7 @@ class State:
 
     def suit_model(self) -> None:
         """Give up a schedule or sampling that the model rules out on any data. The algorithm is left alone."""
-        plainest = Problem(Dataset([[1.0], [-1.0]], [0, 1]), self.experiment.problem.model)
+        plainest = Problem(Dataset(np.eye(2), np.arange(2)), self.experiment.problem.model)
         if (unfit := mismatch(plainest, self.experiment.method)) and "algorithm" not in unfit.remedy:
             self.update(**unfit.remedy)
             self.suit_model()

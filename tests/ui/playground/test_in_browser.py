@@ -56,7 +56,7 @@ def test_settings_survive_a_visit_to_another_page(visit):
         page.get_by_role("link", name=name, exact=True).click()
         expect(page).to_have_title(f"{name} · SGD Lab")
         settle(page)
-        expect(page.get_by_role("radio", name="Ridge")).to_be_checked()
+        expect(page.locator(".st-key-model input")).to_have_value("Ridge")
     expect(page.locator(".lab-legend")).to_contain_text("SAGA")
     assert (page.url, page.evaluate(LAST_GAP)) == (url, gap)
 
@@ -91,13 +91,17 @@ def test_a_long_run_draws_as_it_goes_and_gives_way_when_a_control_moves(visit, s
     expect(page.get_by_role("progressbar")).to_have_count(0)
 
 
-def test_every_rule_is_typeset(visit, server):
-    page = visit()
+def test_every_rule_is_typeset(visit):
+    page = visit("/?n=50&d=3")
     schedules = [f"schedule={name}&step_scale=2&batch=4&theory=true" for name in ALGORITHMS["sgd"].schedules]
     searches = ["algorithm=gd&schedule=line-search", "algorithm=gd&schedule=backtracking"]
     for query in (*(f"algorithm={name}&theory=true" for name in ALGORITHMS), *schedules, *searches):
-        page.goto(f"{server.url}/?n=50&d=3&{query}")
-        expect(page.locator(".st-key-rule .katex").nth(3)).to_be_attached(timeout=30_000)
+        link = f"?model=ridge&n=50&d=3&{query}{'&constraint=l1-ball' * ('frank-wolfe' in query)}"
+        # As Back does, which is far quicker than loading the page again.
+        page.evaluate("link => (history.pushState({}, '', link), dispatchEvent(new PopStateEvent('popstate')))", link)
+        page.wait_for_url("**?v=2&**")
+        settle(page)
+        expect(page.get_by_test_id("stColumn").locator(".katex").nth(1)).to_be_attached()
         assert page.locator(".katex-error").count() == 0, query
         assert not re.search("STEP|SCALE|SMOOTH|MEAN|POINT", page.get_by_test_id("stMain").inner_text()), query
 
