@@ -36,6 +36,7 @@ _WATCH = """count => {
   });
 }"""
 _NO_STATISTICS = {"STREAMLIT_BROWSER_GATHER_USAGE_STATS": "false"}
+_OWN_PROBLEMS = {"frank-wolfe": {"constraint": "l1-ball"}, "cg": {"model": "ridge"}}
 _VIEWPORT = {"width": 1400, "height": 1000}
 
 
@@ -125,10 +126,11 @@ def every_page() -> Iterator[Row]:
 
 def every_method() -> Iterator[Row]:
     with _dashboard() as (page, url):
-        each = {name: redraw(page, f"{url}/?{urlencode(values)}", "corr")[0] for name, values in METHODS.items()}
+        queries = {name: urlencode(values | _OWN_PROBLEMS.get(name, {})) for name, values in METHODS.items()}
+        each = {name: redraw(page, f"{url}/?{query}", "corr", presses=1)[0] for name, query in queries.items()}
         yield "Playground redraw on new data, each method at n = 1,000", _span(each), ""
-        metrics = [metric for metric in METRICS if metric != "holdout_accuracy"]  # it may not change with a small step
-        each = {metric: redraw(page, f"{url}/?model=ridge&right={metric}", "corr")[0] for metric in metrics}
+        metrics = [metric for metric in METRICS if not metric.endswith(("accuracy", "nonzeros"))]  # they move in jumps
+        each = {metric: redraw(page, f"{url}/?model=ridge&right={metric}", "corr", presses=1)[0] for metric in metrics}
         yield "Playground redraw on new data, each metric at n = 1,000", _span(each), ""
 
 
