@@ -14,16 +14,14 @@ from sgdlab.lessons.homework.marking import right_answers, right_value, solved
 from sgdlab.lessons.homework.question import Question
 from sgdlab.lessons.homework.submission import FORMAT, VERSION
 from sgdlab.studies.comparison import compare
-from sgdlab.warm import warm_all
 
 STUDENTS = 200
 
 
 def measure() -> list[Row]:
-    warm_all()
     rows = []
     for homework in (one for one in library().lessons.values() if one.questions):
-        answers = model_submission(homework, "student")
+        answers = model_submission(homework, "student")  # this also fills the compile cache
         with tempfile.TemporaryDirectory() as folder:
             for number in range(STUDENTS):
                 Path(folder, f"{number}.json").write_text(json.dumps(answers | {"student": f"student {number}"}))

@@ -55,8 +55,16 @@ def warm_all() -> None:
         for method in ({}, {"momentum": 0.5}, {"batch": 2}):  # the Tune page's examples, side by side
             sweep(Experiment.of({"model": model, "n": 16, "d": 2, "epochs": 1} | method), over={"step": [0.1] * 5})
     warm(Experiment.of({"model": model} | method) for model in _USUAL_MODELS for method in _OTHER_METHODS)
-    parts = (part for lesson in library().lessons.values() for part in lesson.parts)
-    warm(part.experiment(part.start) for part in parts if isinstance(part, LessonPart))
+    warm(_of_lessons())
+
+
+def _of_lessons() -> Iterator[Experiment]:
+    """Each control at both its ends, since one may switch the model, the loss or the penalty."""
+    for part in (part for lesson in library().lessons.values() for part in lesson.parts):
+        if family := part if isinstance(part, LessonPart) else part.family and part.family_of("student"):
+            yield family.experiment(family.start)
+            for place, control in enumerate(family.controls):
+                yield from (family.experiment(family.moved(place, control.values[end])) for end in (0, -1))
 
 
 @contextlib.contextmanager
