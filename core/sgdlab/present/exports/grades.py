@@ -23,7 +23,8 @@ body {{ max-width: 64rem; margin: 2rem auto; padding: 0 1rem; font: 1rem/1.45 sy
 h1, h2 {{ font-family: Georgia, serif }} h2 {{ margin: 2.2rem 0 0.4rem }}
 table {{ width: 100%; margin: 0.6rem 0; border-collapse: collapse; font-variant-numeric: tabular-nums }}
 th, td {{ padding: 0.3rem 1rem 0.3rem 0; border-bottom: 1px solid #dde1e7; text-align: left; vertical-align: top }}
-td {{ white-space: pre-wrap; overflow-wrap: anywhere; unicode-bidi: plaintext }} td:first-child {{ width: 13rem }}
+td {{ white-space: pre-wrap; overflow-wrap: anywhere; min-width: 6rem; unicode-bidi: plaintext }}
+td:first-child {{ width: 13rem }}
 meter {{ width: 10rem; margin-right: 0.6rem }} summary {{ cursor: pointer }}
 .notes {{ padding: 0.5rem 0.9rem; border-left: 3px solid #1f7fd1; background: #f1f4f8 }}
 </style>
