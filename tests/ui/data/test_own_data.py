@@ -232,7 +232,7 @@ def test_sharing_from_the_playground(visit):
     expect(page.get_by_text("not valid JSON")).to_be_visible()
     assert page.url == before
     page.set_input_files("input[type=file]", SAMPLES / "simulated.json")
-    expect(page.get_by_role("rowheader", name="Baseline, 100% & more")).to_be_attached(timeout=30_000)
+    expect(page.get_by_role("rowheader", name="Baseline, 100% & more")).to_be_attached(timeout=90_000)  # it may compile
     settle(page, 2)
 
 
