@@ -241,3 +241,12 @@ def test_a_refused_run_can_still_be_shared(visit):
     page.get_by_role("button", name="Share").click()
     expect(page.get_by_role("button", name="Save the experiment").first).to_be_enabled()
     expect(page.get_by_role("button", name="Curves (CSV)").first).to_be_disabled()
+
+
+def test_tune_leaves_the_reading_of_a_file_to_the_data_page(open_app):
+    app = open_app("data", epochs="1", sweep_x_count="2")
+    upload(app, CARS).update(missing=("-999",), sweep_x_count=2)
+    app.session_state["page_under_test"], app.session_state["fold-tune-1"] = "tune", True
+    app.switch_page(str(ROOT / "pages" / "tune.py")).run()
+    assert "Best: " in shown(app)
+    assert app.select_slider("lam") and not app.multiselect

@@ -6,6 +6,7 @@ import streamlit as st
 
 from sgdlab.present.sweep_report import value_text
 from sgdlab.settings import ProblemSettings
+from sgdlab.settings.problem import OF_THE_FILE
 from sgdlab.settings.sweep import CHOICES, SWEEPABLE, SweepSettings, usual_range, written_options
 from sgdlab.ui.browser import widget_value
 from sgdlab.ui.controls import control, controls, fold, menu
@@ -13,9 +14,7 @@ from sgdlab.ui.state import State
 from sgdlab.ui.tune.choices import afresh, obstacle, scores
 
 _METHOD = ("algorithm", "schedule", "average_from", "momentum")
-_PROBLEM = [
-    name for name in ProblemSettings.declared() if name not in ("file", "digest", "target", "features", "positive")
-]
+_PROBLEM = [name for name in ProblemSettings.declared() if name not in OF_THE_FILE]
 
 
 def sidebar(state: State, settings: SweepSettings) -> None:
