@@ -115,13 +115,16 @@ def _choose(
     if len(labels) == 1 and not common["disabled"]:
         reason = next(filter(None, (kind.refuses(values, option) for option in kind.options)), "there is no other")
         common |= {"disabled": True, "help": plain(f"Not used here: {reason}.")}
-    options: dict[str, Any] = {"options": list(labels), "format_func": labels.__getitem__}
     if len(kind.options) == 2 and sum(map(len, labels.values())) < 24:
         st.segmented_control(
-            default=value, required=True, **options, **_holding(state, value, {"width": "stretch", **common})
-        )
+            options=list(labels), format_func=lambda option: plain(labels[option]), default=value, required=True,
+            **_holding(state, value, {"width": "stretch", **common}),
+        )  # fmt: skip
     else:
-        st.selectbox(index=list(labels).index(value), **options, **_holding(state, value, common, options=list(labels)))
+        st.selectbox(
+            options=list(labels), format_func=labels.__getitem__, index=list(labels).index(value),
+            **_holding(state, value, common, options=list(labels)),
+        )  # fmt: skip
 
 
 def _number(state: State, kind: Number, value: Any, marks: Landmarks, common: dict[str, Any]) -> None:

@@ -13,7 +13,8 @@ from sgdlab.settings.lessons import LessonSettings
 from sgdlab.settings.problem import DATASETS, ProblemSettings
 from sgdlab.settings.sweep import SweepSettings
 
-_MARKUP = re.compile(r"[\\`*_{}\[\]<>#|~$&]|^[-+=]|(?<=^\d)[.)]")
+_MARKUP = re.compile(r"[\\`*_{}\[\]<>#|~$&]|^[-+=]")
+_LIST_NUMBER = re.compile(r"^(\d+)([.)])(?= |$)")
 #: Markdown finds addresses, arrows and emoji codes even in escaped text; an invisible joiner breaks them up.
 _PATTERNS = re.compile(r"(:(?=\S)|www(?=\.)|@|-(?=[->\\])|[<>](?=[-=]))", re.IGNORECASE)
 _OF_PAGES = LandscapeSettings, SweepSettings, LessonSettings, LectureSettings
@@ -31,7 +32,8 @@ _MENTION = re.compile(
 
 def plain(text: str) -> str:
     """Markdown that shows exactly this text."""
-    return _PATTERNS.sub("\\1\u2060", _MARKUP.sub(r"\\\g<0>", " ".join(text.split())))
+    escaped = _MARKUP.sub(r"\\\g<0>", " ".join(text.split()))
+    return _PATTERNS.sub("\\1\u2060", _LIST_NUMBER.sub(r"\1\\\2", escaped))
 
 
 def labelled(message: str) -> str:

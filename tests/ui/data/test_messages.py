@@ -1,7 +1,7 @@
 import pytest
 
 from sgdlab.settings import SETTINGS
-from sgdlab.ui.text import labelled
+from sgdlab.ui.text import labelled, plain
 from sgdlab.wording import brief, listed
 
 
@@ -46,3 +46,8 @@ def test_users_text_is_never_rewritten(form):
 def test_pages_show_labels(open_app, page, query, label):
     app = open_app(page, **query)
     assert label in " ".join(message.value for message in (*app.error, *app.warning))
+
+
+@pytest.mark.parametrize(("title", "markdown"), [("1. Steps", r"1\. Steps"), ("12) Steps", r"12\) Steps")])
+def test_a_leading_number_starts_no_list(title, markdown):
+    assert plain(title) == markdown

@@ -105,6 +105,7 @@ def _lines(sweep: Sweep, guides: Sequence[Guide]) -> Figure:
     x, ends = scale.positions[order], 10 ** np.array(span) if log else np.array(span)
     centre, low, high = (edge.reshape(heights.shape)[order] for edge in sweep.band)
     labels = [words.values_text({other: value}) for other, tried in second for value in tried]
+    texts = [style.as_text(scale.texts[k]) for k in order]
     bands, lines = [], []
     for column, label in enumerate(labels or [words.score_name(sweep.grid)]):
         y, colour = centre[:, column], _LINE_COLOURS[column] if second else NEUTRAL
@@ -114,7 +115,7 @@ def _lines(sweep: Sweep, guides: Sequence[Guide]) -> Figure:
             "marker": {"size": 11 if name in CHOICES else 6, "color": colour},
             "connectgaps": bool(sweep.pending.any()),
         }
-        lines.append(line | {"text": [scale.texts[k] for k in order], "hovertemplate": _hover("%{y:.4~g}", "%{text}")})
+        lines.append(line | {"text": texts, "hovertemplate": _hover("%{y:.4~g}", "%{text}")})
         if sweep.grid.scores_minimiser:
             exact = sweep.minimiser_scores.reshape(heights.shape)[order, column]
             dotted = style.line(x, exact, "The minimiser", colour if second else _PINK, 2, "dot")
@@ -202,7 +203,7 @@ def _marks(sweep: Sweep, x: Floats, y: Floats, size: float) -> list[Trace]:
                 {
                     "type": "scatter", "mode": "markers", "x": x[where], "y": y[where], "name": name,
                     "marker": {"symbol": symbol, "color": colour, "size": wide, "line": outline},
-                    "hovertemplate": f"{says}<extra></extra>", "legendrank": 50,
+                    "hovertemplate": f"{style.as_text(says)}<extra></extra>", "legendrank": 50,
                 }
             )  # fmt: skip
     return traces

@@ -45,7 +45,7 @@ def sidebar(state: State) -> None:
         with st.container():  # so that the controls after these keep their places
             controls(state, experiment.problem, _OF_ONE_MODEL, hide_unused=True)
         controls(state, experiment.problem, _PROBLEM)
-        st.subheader(f"Method: {experiment.method.parts}", anchor=False)
+        st.subheader(f"Method: {text.plain(str(experiment.method.parts))}", anchor=False)
         in_sight = _in_sight(experiment.method)
         controls(state, experiment.method, in_sight)
         if (section := fold("Algorithm, step and batch", "algorithm")).open:
