@@ -95,7 +95,7 @@ def test_the_defaults_of_each_version_open_as_todays():
 
 def test_the_docs_list_every_default_and_their_examples_work():
     assert [name for name, kind in SETTINGS.items() if f"`{name}={kind.write(kind.default)}`" not in DOCS] == []
-    examples = dict(re.findall(r"```(\w+)\n(.*?)\n```", DOCS, re.DOTALL))
+    examples = dict(reversed(re.findall(r"```(\w+)\n(.*?)\n```", DOCS, re.DOTALL)))  # the first in each language
     link = links.from_query(examples["text"].removeprefix("/"))
     assert link.ignored == []
     assert link.experiment.pins == files.from_json(examples["json"]).pins == (Pin(Method("gd"), "Baseline"),)
