@@ -11,7 +11,7 @@ lazy from sgdlab.lessons.homework.collecting import collect
 lazy from sgdlab.lessons.homework.grading import Grading
 lazy from sgdlab.lessons.lesson import Lesson
 lazy from sgdlab.lessons.library import library, read_file
-lazy from sgdlab.present.exports import to_csv
+lazy from sgdlab.present.exports import to_spreadsheet
 lazy from sgdlab.present.exports.grades import class_page, grades_table, summary
 lazy from sgdlab.ui.lessons.task import admit
 
@@ -41,8 +41,7 @@ def execute(args: argparse.Namespace) -> None:
     task = Grading(homework, collect(Path(args.submissions).expanduser(), without=own), admit)
     output.finish(task, threads=1)
     sheets = task.result()
-    # Without a byte order mark, Excel garbles every name with an accent.
-    table = "\ufeff" + to_csv(grades_table(homework, sheets))
+    table = to_spreadsheet(grades_table(homework, sheets))
     output.write_outputs(args, {".csv": lambda: table, ".html": lambda: class_page(homework, sheets)})
     flags = [f"{sheet.file}: {' '.join(sheet.flags)}" for sheet in sheets if sheet.flags]
     output.say([*flags, summary(homework, sheets), *(f"Wrote {name}." for name in args.out)])

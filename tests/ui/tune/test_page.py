@@ -92,6 +92,7 @@ def test_a_click_on_the_star_opens_the_best_row_of_the_table(visit, second):
     page.get_by_text("Best: Step scale =").wait_for()
     with page.expect_download() as download:
         page.get_by_role("button", name="Download CSV").click()
+    assert download.value.path().read_text().startswith("\ufeff")  # or Excel garbles the λ in a reason
     best = pd.read_csv(download.value.path()).query("best").iloc[0]
     star = page.locator(".js-plotly-plot").first.locator(".scatterlayer .point").last.bounding_box()
     page.mouse.click(star["x"] + star["width"] / 2, star["y"] + star["height"] / 2, delay=100)

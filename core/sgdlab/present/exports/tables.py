@@ -25,12 +25,17 @@ def to_csv(frame: pd.DataFrame) -> str:
     return safe.to_csv(index=False, lineterminator="\n", quoting=csv.QUOTE_NONNUMERIC)
 
 
+def to_spreadsheet(frame: pd.DataFrame) -> str:
+    """CSV with a byte-order mark, without which Excel garbles γ, λ and every name with an accent."""
+    return "\ufeff" + to_csv(frame)
+
+
 def _inert(cell: Any) -> Any:
     return _FORMULA.sub(r"\1'", cell) if isinstance(cell, str) else cell
 
 
 def curves_table(comparison: Comparison) -> pd.DataFrame:
-    """A row for each checkpoint of each run. `pin` is 0 for the current method, which alone has theory's columns."""
+    """A row for each checkpoint of each run. `pin` is 0 for the current method. One method has theory's columns."""
     view = comparison.view
     metrics = [name for name in dict.fromkeys(("gap", view.left, view.right)) if name not in comparison.unmeasurable]
     frames = []

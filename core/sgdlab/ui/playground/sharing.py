@@ -18,8 +18,8 @@ from sgdlab.ui.state import State
 from sgdlab.ui.work import comparison_later
 
 _RESULTS: dict[str, tuple[str, Callable[[Comparison], str]]] = {
-    "Curves (CSV)": ("sgdlab-curves.csv", lambda comparison: _spreadsheet(exports.curves_table(comparison))),
-    "Table (CSV)": ("sgdlab-table.csv", lambda comparison: _spreadsheet(exports.summary_table(comparison))),
+    "Curves (CSV)": ("sgdlab-curves.csv", lambda result: exports.to_spreadsheet(exports.curves_table(result))),
+    "Table (CSV)": ("sgdlab-table.csv", lambda result: exports.to_spreadsheet(exports.summary_table(result))),
     "Figure (HTML)": ("sgdlab-figure.html", exports.to_html),
 }
 _TYPES = {"csv": "text/csv", "html": "text/html", "json": "application/json", "py": "text/x-python"}
@@ -75,10 +75,6 @@ def _download(label: str, name: str, write: Callable[[], str] | None) -> None:
         label, write or "", name, _TYPES[name.rpartition(".")[2]], key=f"download-{name}", on_click="ignore",
         disabled=write is None, help=None if write else "There are no finished runs yet.",
     )  # fmt: skip
-
-
-def _spreadsheet(table: object) -> str:
-    return "\ufeff" + exports.to_csv(table)  # without the mark, Excel garbles γ and β
 
 
 def _class_link(experiment: Experiment) -> None:

@@ -8,7 +8,7 @@ from sgdlab.present import stamps
 from sgdlab.present import sweep_report as words
 from sgdlab.present.charts.results import Charts
 from sgdlab.present.charts.sweep import clicked, is_heat_map, sweep_figure, sweep_frames
-from sgdlab.present.exports import to_csv
+from sgdlab.present.exports import to_spreadsheet
 from sgdlab.problems.registry import MODELS
 from sgdlab.settings.sweep import SWEEPABLE, SweepSettings
 from sgdlab.studies.repeats import distinct_seeds
@@ -60,7 +60,7 @@ def results(state: State, settings: SweepSettings, task: SweepTask) -> None:
             _open(state, sweep.grid, chosen)  # not a callback, whose cell would date from before the slider's last move
             st.rerun()
         st.download_button(
-            "Download CSV", lambda: to_csv(sweep.table()), "sgdlab-sweep.csv", "text/csv", key="sweep-csv",
+            "Download CSV", lambda: to_spreadsheet(sweep.table()), "sgdlab-sweep.csv", "text/csv", key="sweep-csv",
             help="One row for each value and seed.", on_click="ignore", disabled=not task.done,
         )  # fmt: skip
         if (section := menu("Figure", "figure", help=figures.TITLE)).open:
