@@ -14,6 +14,7 @@ from benchmarks.timing import Row, best, duration, faster
 from sgdlab import Method, Problem
 from sgdlab.methods.registry import ALGORITHMS
 from sgdlab.problems import metrics
+from sgdlab.problems.registry import MODELS, ModelSettings
 from sgdlab.settings.method import SAMPLINGS, SEARCHES
 from sgdlab.settings.run import METRICS
 
@@ -25,6 +26,10 @@ METHODS = {
     **{f"gd, {name}": {"algorithm": "gd", "schedule": name} for name in SEARCHES},
     **{f"sgd, {name}": {"sampling": name} for name in SAMPLINGS if name != "iid"},
     "sgd, momentum": {"momentum": 0.5},
+    "frank-wolfe": {"algorithm": "frank-wolfe", "constraint": "l1-ball"},
+    "cg": {"algorithm": "cg", "model": "ridge"},
+    **{f"sgd, {name}": {"model": name} for name in MODELS if name != "logistic"},
+    "sgd, l1": {"l1": 0.01},
 }
 _COMMAND = str(Path(sys.executable).with_name("sgdlab"))
 
@@ -34,13 +39,18 @@ def measure() -> Iterator[Row]:
         problems = [Problem(sgdlab.simulate(n=n)) for n in SIZES]
         yield f"Python, {AT_SIZES}: scikit-learn's bare SGD fit", _times(map(scikit_sgd, problems)), ""
         for name, values in METHODS.items():
-            runs = (functools.partial(sgdlab.solve, problem, Method(**values)) for problem in problems)
-            yield f"Python: {name}", _times(runs), ""
+            yield f"Python: {name}", _times(_run(values, n) for n in SIZES), ""
         for metric in METRICS:
             model = "ridge" if metric == "holdout_rmse" else "logistic"
             done = [sgdlab.solve(Problem(sgdlab.simulate(model, n))) for n in SIZES]
             jobs = (functools.partial(metrics.measure, run.problem, metric, run.estimates) for run in done)
             yield f"Python: the curve of {metric}", _times(jobs), ""
+
+
+def _run(values: dict, n: int) -> Callable[[], object]:
+    objective = ModelSettings.settle(values)[0]
+    problem = Problem(sgdlab.simulate(objective.model, n), **objective.changed())
+    return functools.partial(sgdlab.solve, problem, Method.settle(values)[0])
 
 
 def commands() -> Iterator[Row]:

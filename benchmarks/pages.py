@@ -36,7 +36,6 @@ _WATCH = """count => {
   });
 }"""
 _NO_STATISTICS = {"STREAMLIT_BROWSER_GATHER_USAGE_STATS": "false"}
-_OWN_PROBLEMS = {"frank-wolfe": {"constraint": "l1-ball"}, "cg": {"model": "ridge"}}
 _VIEWPORT = {"width": 1400, "height": 1000}
 
 
@@ -126,7 +125,7 @@ def every_page() -> Iterator[Row]:
 
 def every_method() -> Iterator[Row]:
     with _dashboard() as (page, url):
-        queries = {name: urlencode(values | _OWN_PROBLEMS.get(name, {})) for name, values in METHODS.items()}
+        queries = {name: urlencode(values) for name, values in METHODS.items()}
         each = {name: redraw(page, f"{url}/?{query}", "corr", presses=1)[0] for name, query in queries.items()}
         yield "Playground redraw on new data, each method at n = 1,000", _span(each), ""
         metrics = [metric for metric in METRICS if not metric.endswith(("accuracy", "nonzeros"))]  # they move in jumps
