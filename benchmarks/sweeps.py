@@ -4,6 +4,7 @@ import asyncio
 import contextlib
 import os
 import statistics
+import tempfile
 import time
 from collections.abc import Callable
 from pathlib import Path
@@ -80,7 +81,10 @@ def in_class(size: int = 30) -> list[Row]:
     against = "the release was not measured"
     if release := os.environ.get("SGDLAB_RELEASE"):
         command = [str(Path(release, ".venv/bin/python")), "deploy/start.py"]
-        with serving.serve(command=command, cwd=Path(release), env=servers.image_limits()) as server:
+        with (
+            tempfile.TemporaryDirectory() as own,
+            serving.serve(command=command, cwd=Path(release), env=servers.image_limits() | {"TMPDIR": own}) as server,
+        ):
             _, before, cpu_before = asyncio.run(_all_sweep(server, size))
         against = f"{before / last:.1f}× sooner than the release's {before:.1f} s and {cpu_before:.1f} s of CPU"
     return [
