@@ -112,3 +112,8 @@ def test_a_label_that_may_be_misspelt_is_kept_apart_and_named(tmp_path, lone, do
     data = sgdlab.load(path)
     assert data.y.tolist() == species
     assert any(f"{lone!r}: it is kept apart from 'setosa'" in sentence for sentence in data.report) == doubted
+
+
+def test_two_simulated_classes_have_true_weights_under_softmax():
+    problem = sgdlab.Problem(sgdlab.simulate("softmax", n=50, d=4, noise=0, classes=2))
+    np.testing.assert_array_equal(problem.predict(problem.data.w_true.ravel()), problem.data.y > 0)

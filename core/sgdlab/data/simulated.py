@@ -67,9 +67,9 @@ def _draw(settings: ProblemSettings, n: int, seed: int, stream: Stream, holdout:
         w_true = w_true / scales
     if labelled := settings.model_type.classifies is not False:
         y = y.argmax(axis=1).astype(float) if y.ndim == 2 else np.where(y >= 0, 1.0, -1.0)
-    # Other models have other weights: two rows for two classes, or layers.
-    known = settings.model_type.convex and settings.model_type.many_classes == (w_true.ndim == 2)
-    return Dataset(X, y, w_true if known else None, holdout, settings.model, labelled=labelled)
+    if settings.model_type.many_classes and w_true.ndim == 1:  # two classes, with a row each
+        w_true = np.outer([-0.5, 0.5], w_true)
+    return Dataset(X, y, w_true if settings.model_type.convex else None, holdout, settings.model, labelled=labelled)
 
 
 def _true_weights(settings: ProblemSettings) -> Floats:
