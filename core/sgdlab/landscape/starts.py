@@ -17,7 +17,7 @@ from sgdlab.settings import RunSettings
 from sgdlab.settings.landscape import LandscapeSettings
 
 #: Where a search ended, or what stopped it; and the critical point nearest its start.
-Search = tuple[CriticalPoint | str, CriticalPoint | None]
+Finding = tuple[CriticalPoint | str, CriticalPoint | None]
 SEARCH_STEPS = 100
 _SAME = 1e-3  # of the window: points this close are one
 _TIE = 1e-12  # of the size of f: values this close are equal
@@ -83,7 +83,7 @@ def multi_start(surface: str, starts: int = 20, seed: int = 0, **settings: Any) 
     return survey_of(made, settled.goal, [search(made, settled.goal, seed, k) for k in range(settled.starts or 0)])
 
 
-def search(surface: Surface, goal: str, seed: int, number: int) -> Search:
+def search(surface: Surface, goal: str, seed: int, number: int) -> Finding:
     """From one start, backtracking looks for an optimum, and Newton's method for a critical point of any kind."""
     left, right, bottom, top = window = surface.window
     shift = generator(seed, Stream.LANDSCAPE, 1).random(2)
@@ -99,7 +99,7 @@ def search(surface: Surface, goal: str, seed: int, number: int) -> Search:
     return ending, critical_point_near(surface, start, window.size / 2)
 
 
-def survey_of(surface: Surface, goal: str, searches: list[Search]) -> Survey:
+def survey_of(surface: Surface, goal: str, searches: list[Finding]) -> Survey:
     found: dict[CriticalPoint, int] = {}
     for point, count in [*((end, 1) for end, _ in searches), *((nearby, 0) for _, nearby in searches)]:
         if isinstance(point, CriticalPoint):

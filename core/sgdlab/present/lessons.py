@@ -20,7 +20,7 @@ _IN_WORDS = {"nonzero": "nonzero weights in w*"}
 
 
 @dataclass(frozen=True)
-class Frame:
+class LessonFrame:
     """It keeps no runs, so a whole slider's frames take little memory."""
 
     figures: list[Figure]
@@ -38,13 +38,13 @@ class Frame:
         return " · ".join([*self.facts, *([self.finding] if revealed else self.troubles)])
 
 
-def frame_of(part: LessonPart, comparison: Comparison) -> Frame:
+def frame_of(part: LessonPart, comparison: Comparison) -> LessonFrame:
     comparison = part.named(comparison)
     view, seeds = comparison.view, comparison.experiment.run.repeats
     figures = figures_of(comparison, part.claims)
     verdicts = [judge(claim, comparison) for claim in part.claims]
     troubled = [one for one in comparison.outcomes if one.repeats is None or one.repeats.diverged]
-    return Frame(
+    return LessonFrame(
         figures,
         figures_of(_viewed(comparison, slopes=False), part.claims) if view.slopes else figures,
         verdicts,

@@ -20,8 +20,8 @@ from sgdlab.wording import number
 _LIKE_THE_GAP = ("distance", "squared_distance")  # they rank methods much as the gap does, so they get no column
 
 
-class Row(NamedTuple):
-    """A value is None for a method that cannot run, or has not ended."""
+class Standing(NamedTuple):
+    """One method's row of the table. A value is None for a method that cannot run, or has not ended."""
 
     label: str
     finals: dict[str, Spread | None]  # by metric
@@ -41,20 +41,24 @@ def spread_text(values: Spread | None, never: str = "∞") -> str:
     return centre if low == high == centre else f"{centre} ({low} to {high})"
 
 
-def rows(comparison: Comparison) -> list[Row]:
+def rows(comparison: Comparison) -> list[Standing]:
     return [_row(comparison, outcome) for outcome in comparison.outcomes]
 
 
-def _row(comparison: Comparison, outcome: Outcome) -> Row:
+def _row(comparison: Comparison, outcome: Outcome) -> Standing:
     repeats, view, metrics = outcome.repeats, comparison.view, _tabled(comparison)
     if repeats is None:
-        return Row(outcome.label, dict.fromkeys(metrics), None, "cannot run")
+        return Standing(outcome.label, dict.fromkeys(metrics), None, "cannot run")
     single = len(repeats.runs) == 1
     status = ", ".join(status if single else f"{count} {status}" for status, count in repeats.statuses.items())
     if Status.RUNNING in repeats.statuses:
-        return Row(outcome.label, dict.fromkeys(metrics), None, "unfinished" if repeats.cost[-1] else "not started")
+        return Standing(
+            outcome.label, dict.fromkeys(metrics), None, "unfinished" if repeats.cost[-1] else "not started"
+        )
     costs = repeats.epochs_to_stay(view.accuracy, view.summary) if "gap" in metrics else None
-    return Row(outcome.label, {name: spread(repeats.finals(name), view.summary) for name in metrics}, costs, status)
+    return Standing(
+        outcome.label, {name: spread(repeats.finals(name), view.summary) for name in metrics}, costs, status
+    )
 
 
 def _tabled(comparison: Comparison) -> list[str]:
@@ -72,7 +76,7 @@ def header(comparison: Comparison) -> list[str]:
     return ["Method", f"Final {first}{over}", *cost, *(METRICS[name] for name in rest), "Status"]
 
 
-def cells(row: Row) -> list[str]:
+def cells(row: Standing) -> list[str]:
     first, *rest = map(spread_text, row.finals.values())
     cost = [spread_text(row.epochs_to_target, "not reached")] if "gap" in row.finals else []
     return [row.label, first, *cost, *rest, row.status]
@@ -137,7 +141,7 @@ def troubles(comparison: Comparison, spell: Spelling = as_controls) -> list[str]
     return list(dict.fromkeys(sentences))
 
 
-def findings(comparison: Comparison, table: list[Row], spell: Spelling = as_controls) -> list[str]:
+def findings(comparison: Comparison, table: list[Standing], spell: Spelling = as_controls) -> list[str]:
     """Who ended lowest, then what there is to say of each method."""
     distinct = _distinct(comparison)
     labels = {outcome.label for outcome in distinct}
@@ -190,7 +194,7 @@ def theorems(comparison: Comparison) -> list[str]:
     return sentences
 
 
-def _lowest(comparison: Comparison, table: list[Row]) -> list[str]:
+def _lowest(comparison: Comparison, table: list[Standing]) -> list[str]:
     metric = _tabled(comparison)[0]
     ends = {row.label: end.centre for row in table if (end := row.finals[metric]) and end.centre < math.inf}
     if not ends:

@@ -13,7 +13,7 @@ LONGEST_NAME = 80
 
 
 @dataclass(frozen=True, repr=False)
-class Key:
+class AnswerKey:
     """What only the teacher may see."""
 
     notes: str = ""
@@ -37,7 +37,7 @@ class Question:
     points: float
     feedback: bool
     digest: str  # of what the student is asked, and of nothing in the key
-    key: Key
+    key: AnswerKey
 
     def family_of(self, student: str) -> ExperimentFamily:
         """Stored submissions depend on this dealing, so it must never change."""

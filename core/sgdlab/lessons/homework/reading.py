@@ -11,7 +11,7 @@ from sgdlab.lessons.family import ExperimentFamily, Written
 from sgdlab.lessons.family_reading import read_choices, read_claims, read_family, shared_settings, try_position
 from sgdlab.lessons.fields import Fields, expect, inside, items, setting_value, text
 from sgdlab.lessons.homework.formula import Formula
-from sgdlab.lessons.homework.question import Key, Question
+from sgdlab.lessons.homework.question import AnswerKey, Question
 from sgdlab.schema.kinds import Choice, Flag, Number
 from sgdlab.settings import SETTINGS
 
@@ -75,8 +75,8 @@ def _vary(table: Any, family: ExperimentFamily) -> Written:
     return frozendict({name: tuple(setting_value(name, value) for value in values) for name, values in vary.items()})
 
 
-def _key(answer: Fields, family: ExperimentFamily | None, choices: Sequence[str], has_claims: bool) -> Key:
-    key = Key(notes=text(answer, "notes", 4000) if "notes" in answer else "")
+def _key(answer: Fields, family: ExperimentFamily | None, choices: Sequence[str], has_claims: bool) -> AnswerKey:
+    key = AnswerKey(notes=text(answer, "notes", 4000) if "notes" in answer else "")
     methods = [name for name, _ in family.methods] if family else []
     match answer["kind"]:
         case "challenge" if family:

@@ -9,7 +9,7 @@ import numpy as np
 from sgdlab.arrays import Floats
 from sgdlab.present.charts import style
 from sgdlab.present.charts.stability import stability_trace
-from sgdlab.present.charts.style import NEUTRAL, Figure
+from sgdlab.present.charts.style import NEUTRAL, Figure, Trace
 from sgdlab.present.charts.ticks import exponents, powers_of_ten
 from sgdlab.problems import metrics
 from sgdlab.problems.metrics import floor
@@ -22,7 +22,6 @@ from sgdlab.theory import Bound, Expectation
 _LINEAR = tuple(name for name, metric in metrics.METRICS.items() if not metric.log)
 _UNCLIPPED = ("step", "holdout_accuracy", "training_accuracy", "nonzeros", "sharpness")  # these rightly rise
 _DASHES = ("dash", "dot", "dashdot", "longdash")
-Trace = dict[str, Any]
 
 
 class Series(NamedTuple):

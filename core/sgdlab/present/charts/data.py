@@ -7,14 +7,13 @@ import numpy as np
 
 from sgdlab.arrays import Floats, Ints, dense
 from sgdlab.present.charts import style
-from sgdlab.present.charts.style import NEUTRAL, Figure
+from sgdlab.present.charts.style import NEUTRAL, Figure, Trace
 from sgdlab.present.charts.ticks import exponents, powers_of_ten
 from sgdlab.studies.diagnosis import Classes, Diagnosis, Histogram, feature_names
 
 _BLUE, _ORANGE, _RED = style.colour(0), style.colour(1), style.colour(3)
 _SILENT = {"showlegend": False, "hoverinfo": "skip", "hovertemplate": ""}
 _MOST_WEIGHTS, _MOST_POINTS = 1000, 2000
-Trace = dict[str, Any]
 
 
 def weights_figure(diagnosis: Diagnosis) -> Figure:

@@ -14,7 +14,7 @@ from sgdlab.landscape.surfaces.surface import Window
 from sgdlab.present.charts import style
 from sgdlab.present.charts.curves import Series, curves_figure
 from sgdlab.present.charts.landscape_map import (
-    Mark,
+    MapMark,
     Relief,
     Track,
     exit_mark,
@@ -86,7 +86,7 @@ def _race_map(
     ]
     ends = [path.critical for path in paths if path.critical]
     known = [(*point, "minimum") for point in surface.minima] + [(end.x, end.y, end.kind) for end in (*found, *ends)]
-    marks = list({f"{x:.4g} {y:.4g}": Mark(x, y, _SYMBOLS[kind], kind) for x, y, kind in known}.values())
+    marks = list({f"{x:.4g} {y:.4g}": MapMark(x, y, _SYMBOLS[kind], kind) for x, y, kind in known}.values())
     marks.append(start_mark(*start, tracks))
     # The map widens to hold the start, and any end that is not far off.
     near = [end[:2] for end in ends if np.hypot(end.x, end.y) < 5 * surface.window.size]
@@ -163,7 +163,7 @@ def _plane_map(projection: Projection, settings: LandscapeSettings, colours: Seq
     plane, window = projection.plane, _frame(projection, settings.close_up)
     averages, balls = [], []
     tracks: list[Any] = []
-    events: dict[str, Mark] = {}
+    events: dict[str, MapMark] = {}
     for shadow, colour in zip(projection.paths, colours, strict=True):
         run, noisy = shadow.run, shadow.noisy
         tracks.append(
@@ -175,7 +175,7 @@ def _plane_map(projection: Projection, settings: LandscapeSettings, colours: Seq
             if t is not None and t <= run.iteration[-1]:
                 first = int(run.iteration.searchsorted(t))
                 x, y = shadow.points[first].tolist()
-                events.setdefault(name, Mark(x, y, "diamond", name, colour=colour, owner=shadow.label))
+                events.setdefault(name, MapMark(x, y, "diamond", name, colour=colour, owner=shadow.label))
                 if name != "t*":
                     averages.append(Track(shadow.label, colour, run.epochs[first:], shadow.points[first:], 3.5))
     x, y = projection.paths[0].points[0].tolist()
@@ -185,7 +185,7 @@ def _plane_map(projection: Projection, settings: LandscapeSettings, colours: Seq
         set_tracks(plane.regions(), window),
     )
     symbol, name = (_SYMBOLS["minimum"], "w*") if plane.has_minimiser else ("circle-open", "end")
-    marks = [*corners, Mark(anchor_x, anchor_y, symbol, name), *events.values(), start_mark(x, y, tracks)]
+    marks = [*corners, MapMark(anchor_x, anchor_y, symbol, name), *events.values(), start_mark(x, y, tracks)]
     marks = [mark for mark in marks if window.holds(mark.x, mark.y)]
     marks += filter(None, (exit_mark(track, window) for track in gone))
     off_map = [track.label for track in gone]

@@ -10,9 +10,8 @@ from sgdlab.landscape.paths import written
 from sgdlab.landscape.surfaces.region import Region
 from sgdlab.landscape.surfaces.surface import Window
 from sgdlab.present.charts import style
-from sgdlab.present.charts.style import NEUTRAL, Figure
+from sgdlab.present.charts.style import NEUTRAL, Figure, Trace
 
-Trace = dict[str, Any]
 Height = Callable[[Any, Any], Any]
 _LEVELS = 18
 _MARGIN = {"l": 52, "r": 10, "t": 10, "b": 42}
@@ -37,7 +36,7 @@ class Track(NamedTuple):
     dash: str = "dash"  # of such an outline
 
 
-class Mark(NamedTuple):
+class MapMark(NamedTuple):
     x: float
     y: float
     symbol: str
@@ -79,7 +78,7 @@ class Relief:
 
 
 def map_figure(
-    relief: Relief, tracks: Sequence[Track], marks: Sequence[Mark], titles: tuple[str, str], true_angles: bool = True
+    relief: Relief, tracks: Sequence[Track], marks: Sequence[MapMark], titles: tuple[str, str], true_angles: bool = True
 ) -> Figure:
     left, right, bottom, top = window = relief.window
     size = 1 / _LEVELS
@@ -108,23 +107,23 @@ def _side(title: str, low: float, high: float) -> dict[str, Any]:
     return style.axis(title, range=[low, high], autorangeoptions=limits, constrain="domain", showgrid=False)
 
 
-def set_tracks(regions: Sequence[Region], window: Window) -> tuple[list[Track], list[Mark]]:
+def set_tracks(regions: Sequence[Region], window: Window) -> tuple[list[Track], list[MapMark]]:
     """The constraint set with its corners. Of several, the last is the one that lies in the plane."""
     tracks = []
     for region in regions:
         outline, dash = region.outline(max(map(abs, window))), "solid" if region is regions[-1] else "dash"
         tracks.append(Track("the set", NEUTRAL, np.arange(len(outline)), outline, 1.5, region=True, dash=dash))
     corners = regions[-1].corners().tolist() if regions else []
-    return tracks, [Mark(x, y, "square", "corner", size=5) for x, y in corners if window.holds(x, y)]
+    return tracks, [MapMark(x, y, "square", "corner", size=5) for x, y in corners if window.holds(x, y)]
 
 
-def start_mark(x: float, y: float, tracks: Sequence[Track]) -> Mark:
+def start_mark(x: float, y: float, tracks: Sequence[Track]) -> MapMark:
     """Its name goes on the side that the paths do not leave by."""
     rising = sum(np.sign(track.points[:2, 1][-1] - y) for track in tracks) > 0
-    return Mark(x, y, "circle-open", "start", "bottom" if rising else "top")
+    return MapMark(x, y, "circle-open", "start", "bottom" if rising else "top")
 
 
-def exit_mark(track: Track, window: Window) -> Mark | None:
+def exit_mark(track: Track, window: Window) -> MapMark | None:
     """An arrowhead on the edge of the map, where the path last crosses it outwards."""
     inside = window.holds(*track.points.T)
     if not len(exits := np.flatnonzero(inside[:-1] & ~inside[1:])):
@@ -136,10 +135,10 @@ def exit_mark(track: Track, window: Window) -> Mark | None:
     edge = int(np.where(heading_for, shares, np.inf).argmin())
     x, y = np.clip(before + shares[edge] * (after - before), window[::2], window[1::2]).tolist()
     symbol = "triangle-" + ("left", "right", "down", "up")[edge]
-    return Mark(x, y, symbol, "leaves the map", colour=track.colour, owner=track.label)
+    return MapMark(x, y, symbol, "leaves the map", colour=track.colour, owner=track.label)
 
 
-def relief_figure(relief: Relief, tracks: Sequence[Track], marks: Sequence[Mark], titles: tuple[str, str]) -> Figure:
+def relief_figure(relief: Relief, tracks: Sequence[Track], marks: Sequence[MapMark], titles: tuple[str, str]) -> Figure:
     left, right, bottom, top = relief.window
     labels = list(dict.fromkeys(track.label for track in tracks))
     rings = {"show": True, "start": -1.2, "end": 1.2, "size": 1 / _LEVELS, "color": NEUTRAL, "highlight": False}
@@ -178,7 +177,7 @@ def _lifted_path(track: Track, relief: Relief, lift: float) -> Trace:
     return kept | {"type": "scatter3d", "mode": "lines", "x": x, "y": y, "z": z, "customdata": times, "line": line}
 
 
-def _flags(marks: Sequence[Mark], relief: Relief) -> list[Trace]:
+def _flags(marks: Sequence[MapMark], relief: Relief) -> list[Trace]:
     """The first mark of each name has a line up to its label. The lines fan out, because marks crowd together."""
     left, right = relief.window[:2]
     names, flags = list(dict.fromkeys(mark.name for mark in marks)), []
@@ -222,7 +221,7 @@ def _path(track: Track, window: Window) -> Trace:
     }  # fmt: skip
 
 
-def _mark(mark: Mark) -> Trace:
+def _mark(mark: MapMark) -> Trace:
     marker = {
         "symbol": mark.symbol,
         "size": mark.size,

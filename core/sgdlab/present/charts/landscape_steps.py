@@ -12,9 +12,8 @@ from sgdlab.landscape.projection import Shadow
 from sgdlab.landscape.racers import region_of, sign_of
 from sgdlab.landscape.surfaces.plane import Plane
 from sgdlab.present.charts import style
-from sgdlab.present.charts.style import NEUTRAL, Figure
+from sgdlab.present.charts.style import NEUTRAL, Figure, Trace
 
-Trace = dict[str, Any]
 _CLOUD_ROWS = 80
 _MOST_BRACKETS = 8
 _MARGIN = {"l": 72, "r": 14, "t": 6, "b": 42}

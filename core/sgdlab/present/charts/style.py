@@ -4,10 +4,11 @@ import html
 from typing import Any
 
 Figure = dict[str, Any]  # {"data": [...], "layout": {...}}, as Plotly takes it
+Trace = dict[str, Any]  # one of its "data"
 
 #: After Okabe and Ito's and Paul Tol's colour-blind-safe sets, at a lightness that shows on white and on near-black.
 PALETTE = ("#1f7fd1", "#e69f00", "#009e73", "#d55e00", "#cc79a7", "#56b4e9", "#8a6fdf", "#999933", "#a5705a")
-NEUTRAL = "#7f8793"
+NEUTRAL, INK = "#7f8793", "#1f2733"
 LINE_WIDTH = 2.5
 
 
@@ -44,7 +45,7 @@ def layout(x: dict[str, Any], y: dict[str, Any], view: str, **more: Any) -> dict
     return {"xaxis": x, "yaxis": y, "uirevision": view, "margin": margin, "hovermode": "closest", **more}
 
 
-def line(x: Any, y: Any, name: str, hex_colour: str, width: float = LINE_WIDTH, dash: str = "solid") -> dict[str, Any]:
+def line(x: Any, y: Any, name: str, hex_colour: str, width: float = LINE_WIDTH, dash: str = "solid") -> Trace:
     """A curve with exact values on hover. Curves that share a `legendgroup` are shown and hidden together."""
     return {
         "type": "scatter", "mode": "lines", "x": x, "y": y, "name": as_text(name), "legendgroup": as_text(name),

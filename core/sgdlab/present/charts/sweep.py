@@ -9,8 +9,8 @@ import numpy as np
 from sgdlab.arrays import Floats
 from sgdlab.present import sweep_report as words
 from sgdlab.present.charts import style
-from sgdlab.present.charts.curves import Series, Trace, curves_figure
-from sgdlab.present.charts.style import NEUTRAL, Figure
+from sgdlab.present.charts.curves import Series, curves_figure
+from sgdlab.present.charts.style import INK, NEUTRAL, Figure, Trace
 from sgdlab.present.charts.sweep_axis import Scale
 from sgdlab.present.charts.ticks import powers_of_ten
 from sgdlab.settings import ViewSettings
@@ -197,7 +197,7 @@ def _marks(sweep: Sweep, x: Floats, y: Floats, size: float) -> list[Trace]:
     traces = []
     for name, where, symbol, colour, wide in kinds:
         if where.any():
-            outline = {"color": "#1f2733", "width": 1.2 if where is best or "open" in symbol else 0}
+            outline = {"color": INK, "width": 1.2 if where is best or "open" in symbol else 0}
             says = words.values_text(cell.values) if cell and where is best else name
             traces.append(
                 {

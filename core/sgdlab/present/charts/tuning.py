@@ -29,7 +29,7 @@ def tuning_figure(tuning: Tuning, colours: Sequence[int] = ()) -> Figure:
         diverged, best = np.isinf(tuned.scores), tuned.steps == tuned.step
         line = style.line(tuned.steps, np.where(diverged, np.nan, tuned.scores), tuned.label, colour)
         mark = line | {"mode": "markers", "showlegend": False}
-        star = {"symbol": "star", "size": 16, "color": colour, "line": {"color": "#1f2733", "width": 1}}
+        star = {"symbol": "star", "size": 16, "color": colour, "line": {"color": style.INK, "width": 1}}
         cross = {"symbol": "x", "size": 7, "color": colour}
         traces += [
             line,

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 
@@ -12,13 +11,13 @@ from sgdlab.engine.status import Status
 from sgdlab.jobs.costs import Cost, Costs
 from sgdlab.present.charts import style
 from sgdlab.present.charts.curves import Series
+from sgdlab.present.charts.style import Trace
 from sgdlab.present.pictures.picture import Drawing, Picture, class_names, classifies, evenly, span, titled
 from sgdlab.problems.metrics import measure
 from sgdlab.problems.problem import Problem
 from sgdlab.settings import ViewSettings
 from sgdlab.wording import number
 
-Trace = dict[str, Any]
 _FRAMES, _GRID, _MOST_DOTS = 30, 48, 400
 _CLASS_COLOURS = ("#2b6fd6", "#e8772e", "#1f9e6e", "#c2418f", "#8a6fdf", "#a58a00")
 _FULL = 3  # the lead in score that gets the full shade: about 95% sure

@@ -4,7 +4,7 @@ import streamlit as st
 
 from sgdlab.jobs.source import Source
 from sgdlab.lessons import LessonPart, right_choices
-from sgdlab.present.lessons import Frame
+from sgdlab.present.lessons import LessonFrame
 from sgdlab.settings import SETTINGS
 from sgdlab.ui.cache import CACHE
 from sgdlab.ui.lessons.navigation import Bookmark, move_control
@@ -114,7 +114,7 @@ def charts(state: State, here: Bookmark[LessonPart], task: LessonTask, revealed:
     )  # fmt: skip
 
 
-def verdicts(state: State, here: Bookmark[LessonPart], frame: Frame | None) -> None:
+def verdicts(state: State, here: Bookmark[LessonPart], frame: LessonFrame | None) -> None:
     part = here.part
     at = ", ".join(f"{one.label}: {one.tick(value)}" for one, value in zip(part.controls, here.position, strict=True))
     with st.container(key="lessons-verdicts"):
@@ -129,7 +129,7 @@ def verdicts(state: State, here: Bookmark[LessonPart], frame: Frame | None) -> N
         st.markdown("\n\n".join(claims))
 
 
-def marked(part: LessonPart, frame: Frame | None, pick: str | None) -> str:
+def marked(part: LessonPart, frame: LessonFrame | None, pick: str | None) -> str:
     """Markdown that says whether the verdicts bear the prediction out."""
     if pick is None or not frame:
         return ""

@@ -8,7 +8,7 @@ from sgdlab.jobs.cache import NO_CACHE, Cache
 from sgdlab.jobs.tasks import Steps, Task
 from sgdlab.lessons.family import Position
 from sgdlab.lessons.lesson import LessonPart
-from sgdlab.present.lessons import Frame, frame_of
+from sgdlab.present.lessons import LessonFrame, frame_of
 from sgdlab.studies.comparison import ComparisonTask
 from sgdlab.ui.limits import LIMITS
 
@@ -31,7 +31,7 @@ class _FrameTask(Task):
         super().__init__(runs.work, runs.nbytes, runs.scratch)
         self._part = part
         self._runs: ComparisonTask | None = runs
-        self.frame: Frame | None = None
+        self.frame: LessonFrame | None = None
 
     @property
     def progress(self) -> float:
@@ -63,12 +63,12 @@ class LessonTask(Task):
         super().__init__(sum(task.work for task in self._tasks), max(task.peak_bytes for task in self._tasks))
 
     @property
-    def frame(self) -> Frame | None:
+    def frame(self) -> LessonFrame | None:
         """The one in view, once it is ready."""
         return self._in_view.frame
 
     @property
-    def frames(self) -> list[Frame | None]:
+    def frames(self) -> list[LessonFrame | None]:
         """One for each value of the slider. Those out of view come all at once, so the axes widen only once."""
         done = self.done
         return [task.frame if done or task is self._in_view else None for task in self._slider]

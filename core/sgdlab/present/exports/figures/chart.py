@@ -10,12 +10,11 @@ from matplotlib.artist import Artist
 from matplotlib.patheffects import withStroke
 
 from sgdlab.arrays import Floats
-from sgdlab.present.charts.style import NEUTRAL, Figure
+from sgdlab.present.charts.style import INK, NEUTRAL, Figure, Trace
 from sgdlab.present.exports.figures import look
-from sgdlab.present.exports.figures.look import INK, Preset, Signs, colour_of, text_of
+from sgdlab.present.exports.figures.look import Preset, Signs, colour_of, text_of
 from sgdlab.wording import superscript
 
-Trace = dict[str, Any]
 _LARGEST = 1e100  # beyond it, fitting an axis overflows
 _MARKS = 6  # on a line, to tell it from the others
 _ANCHORS = {"middle": "center", "auto": "center"}

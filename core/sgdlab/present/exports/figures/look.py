@@ -9,7 +9,8 @@ from typing import Any
 from matplotlib import colormaps
 from matplotlib.colors import Colormap, LinearSegmentedColormap
 
-INK = "#1f2733"
+from sgdlab.present.charts.style import INK
+
 _PAGE_FONT = 14  # pixels: what the descriptions' sizes are relative to
 _DASHES = {"dash": (0, (4, 2)), "dot": (0, (1, 1.6)), "dashdot": (0, (5, 1.6, 1, 1.6)), "longdash": (0, (8, 2))}
 _SYMBOLS = {
