@@ -19,6 +19,11 @@ def number(value: float) -> str:
     return f"{'' if factor == '1×' else factor}10{superscript(int(exponent))}"
 
 
+def whole(count: float) -> str:
+    """A count with every digit, unless it is vast or infinite."""
+    return f"{count:,}" if count < 1e9 else number(count)
+
+
 def superscript(exponent: int) -> str:
     return str(exponent).translate(_SUPERSCRIPTS)
 
@@ -32,6 +37,20 @@ def brief(value: object) -> str:
     """A value as an error message quotes it."""
     text = repr(value) if isinstance(value, str) else str(value)
     return text if len(text) <= 60 else text[:57] + "..."
+
+
+def shortened(text: str, most: int) -> str:
+    return text if len(text) <= most else text[: most - 1] + "…"
+
+
+def printable(text: str) -> str:
+    """With spaces for control characters, so that users' text steers no terminal and breaks no line."""
+    return "".join(letter if letter.isprintable() else " " for letter in text)
+
+
+def encodable(text: str) -> str:
+    """A file's name, or a JSON string, may hold half a character."""
+    return text.encode(errors="replace").decode()
 
 
 def suggest(word: str, known: Sequence[str]) -> str:

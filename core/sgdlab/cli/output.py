@@ -11,6 +11,7 @@ from typing import Any
 
 from sgdlab.errors import InputError
 from sgdlab.jobs.tasks import CORES, Task
+from sgdlab.wording import printable
 from sgdlab.writing import try_writing, write_whole
 
 _SLICE = 0.1  # seconds between looks at the bar, and at Ctrl-C
@@ -68,7 +69,7 @@ def finish(task: Task, threads: int = CORES) -> None:
 
 
 def say(lines: Iterable[str]) -> None:
-    write("".join(f"{_printable(line)}\n" for line in lines))
+    write("".join(f"{printable(line)}\n" for line in lines))
 
 
 def write(text: str = "") -> None:
@@ -80,12 +81,7 @@ def write(text: str = "") -> None:
 
 
 def warn(sentence: str) -> None:
-    print(f"sgdlab: {_printable(sentence)}", file=sys.stderr)
-
-
-def _printable(text: str) -> str:
-    """Users' text must not steer the terminal."""
-    return "".join(letter if letter.isprintable() else " " for letter in text)
+    print(f"sgdlab: {printable(sentence)}", file=sys.stderr)
 
 
 def aligned(rows: Sequence[Sequence[str]]) -> list[str]:

@@ -10,6 +10,7 @@ from sgdlab.errors import InputError
 from sgdlab.lessons.fields import PrivateError
 from sgdlab.lessons.lesson import Lesson
 from sgdlab.lessons.reading import MOST_BYTES, read_lesson
+from sgdlab.wording import encodable
 
 BUILT_IN = Path(__file__).parent / "files"
 MOST_FILES = 100
@@ -59,7 +60,7 @@ def read_folder(folder: Path, private: bool = False) -> Library:
         taken = (name := _name(file)) in found.lessons
         lesson = f"Another lesson is named {name!r}: rename the file." if taken else read_file(file, private)
         if isinstance(lesson, str):
-            found.faults.append(f"{_printable(file.name)}: {lesson}")
+            found.faults.append(f"{encodable(file.name)}: {lesson}")
         else:
             found.lessons[name] = lesson
     return found
@@ -87,9 +88,4 @@ def _parsed(name: str, content: bytes, private: bool) -> Lesson | str:
 
 
 def _name(file: Path) -> str:
-    return re.sub(r"^\d+[-_ ](?=.)", "", _printable(file.stem))
-
-
-def _printable(name: str) -> str:
-    """A file's name may hold bytes that are not text."""
-    return name.encode(errors="replace").decode()
+    return re.sub(r"^\d+[-_ ](?=.)", "", encodable(file.stem))

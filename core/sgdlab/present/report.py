@@ -15,7 +15,7 @@ from sgdlab.problems.problem import Problem, switch_time
 from sgdlab.settings.run import METRICS
 from sgdlab.studies.comparison import Comparison, Outcome
 from sgdlab.studies.repeats import Repeats, Spread, spread
-from sgdlab.wording import number
+from sgdlab.wording import number, whole
 
 _LIKE_THE_GAP = ("distance", "squared_distance")  # they rank methods much as the gap does, so they get no column
 
@@ -109,7 +109,7 @@ def constants(problem: Problem, plan: Plan | None = None) -> list[tuple[str, str
         listed += [
             ("κ", number(problem.kappa), "L_max / μ"),
             *([("𝓛", number(plan.smoothness), "this method's smoothness")] if plan else []),
-            ("t*", f"{switch:,}" if switch < 1e9 else number(switch), "4⌈𝓛/μ⌉" if plan else "4⌈κ⌉, for single rows"),
+            ("t*", whole(switch), "4⌈𝓛/μ⌉" if plan else "4⌈κ⌉, for single rows"),
         ]
     else:
         listed.append(mu)

@@ -10,6 +10,7 @@ from sgdlab.present.charts import style
 from sgdlab.present.charts.style import NEUTRAL, Figure, Trace
 from sgdlab.present.charts.ticks import exponents, powers_of_ten
 from sgdlab.studies.diagnosis import Classes, Diagnosis, Histogram, feature_names
+from sgdlab.wording import shortened
 
 _BLUE, _ORANGE, _RED = style.colour(0), style.colour(1), style.colour(3)
 _SILENT = {"showlegend": False, "hoverinfo": "skip", "hovertemplate": ""}
@@ -135,7 +136,7 @@ def _class_colour(place: int, classes: Classes) -> str:
 
 def _short(names: Sequence[str]) -> list[str]:
     """Labels for an axis. Equal ones would share one place, so they are numbered."""
-    short = [name if len(name) <= 18 else name[:17] + "…" for name in names]
+    short = [shortened(name, 18) for name in names]
     numbered = len(set(short)) < len(short)
     return [style.as_text(f"{place}: " * numbered + name) for place, name in enumerate(short, 1)]
 

@@ -13,6 +13,7 @@ from sgdlab.landscape.racers import region_of, sign_of
 from sgdlab.landscape.surfaces.plane import Plane
 from sgdlab.present.charts import style
 from sgdlab.present.charts.style import NEUTRAL, Figure, Trace
+from sgdlab.wording import counted
 
 _CLOUD_ROWS = 80
 _MOST_BRACKETS = 8
@@ -155,7 +156,7 @@ def _slices(race: Race, path: Trajectory, colour: str) -> Film:
         layout["yaxis2"] = {"domain": [0, 0.27], "visible": False, "fixedrange": True}
         layout["xaxis"]["anchor"] = "y2"
     captions = [
-        f"γ = {step:.4g} after {len(trials)} trial{'s' * (len(trials) > 1)}"
+        f"γ = {step:.4g} after {counted(len(trials), 'trial')}"
         for step, trials in zip(path.steps, path.trials, strict=True)
     ]
     return Film({"data": traces, "layout": layout}, np.arange(len(chosen)), captions)

@@ -1,6 +1,7 @@
 """The look that all figures share. Theme colours are left out: the page, or the export, supplies them."""
 
 import html
+import textwrap
 from typing import Any
 
 Figure = dict[str, Any]  # {"data": [...], "layout": {...}}, as Plotly takes it
@@ -56,10 +57,6 @@ def line(x: Any, y: Any, name: str, hex_colour: str, width: float = LINE_WIDTH, 
 
 def message(text: str) -> Figure:
     """A figure that says why there is nothing to draw."""
-    words, lines = text.split(), [""]
-    for word in words:
-        if len(lines[-1]) + len(word) > 42:
-            lines.append("")
-        lines[-1] += word + " "
+    lines = textwrap.wrap(text, 42, break_long_words=False, break_on_hyphens=False)
     note = {"text": "<br>".join(map(as_text, lines)), "showarrow": False, "xref": "paper", "yref": "paper"}
     return {"data": [], "layout": {"xaxis": {"visible": False}, "yaxis": {"visible": False}, "annotations": [note]}}

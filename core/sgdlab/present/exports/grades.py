@@ -10,7 +10,7 @@ import pandas as pd
 from sgdlab.lessons.homework.grading import Sheet
 from sgdlab.lessons.homework.question import Question
 from sgdlab.lessons.lesson import Lesson
-from sgdlab.wording import counted
+from sgdlab.wording import counted, encodable
 
 _PAGE = """<!doctype html>
 <html lang="en">
@@ -63,8 +63,7 @@ def grades_table(homework: Lesson, sheets: Sequence[Sheet]) -> pd.DataFrame:
 
 
 def _encodable(cell: Any) -> Any:
-    """JSON and file names may hold half a character, which pandas refuses."""
-    return cell.encode(errors="replace").decode() if isinstance(cell, str) else cell
+    return encodable(cell) if isinstance(cell, str) else cell
 
 
 def class_page(homework: Lesson, sheets: Sequence[Sheet]) -> str:

@@ -13,7 +13,7 @@ from sgdlab.present.charts.style import Figure
 from sgdlab.present.pictures.picture import Drawing, Picture, class_names, classifies, titled
 from sgdlab.problems.problem import Problem
 from sgdlab.settings import ViewSettings
-from sgdlab.wording import counted
+from sgdlab.wording import counted, shortened
 
 _MOST_CLASSES, _MOST_WRITTEN = 100, 20
 
@@ -53,7 +53,7 @@ def _matrix(counts: Ints, names: list[str], colour: str) -> Figure:
         "text": [[f"{n:,}" * bool(n) for n in row] for row in counts.tolist()],
         "customdata": counts.tolist(), "hovertemplate": "%{customdata} rows<extra></extra>",
     }  # fmt: skip
-    labels = [style.as_text(name if len(name) <= 12 else name[:11] + "…") for name in names]
+    labels = [style.as_text(shortened(name, 12)) for name in names]
     ticks: dict[str, Any] = {"tickvals": places, "ticktext": labels, "showgrid": False, "automargin": True}
     axes = style.axis("Predicted class", **ticks), style.axis("True class", autorange="reversed", **ticks)
     return {

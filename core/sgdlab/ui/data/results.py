@@ -19,7 +19,7 @@ from sgdlab.ui import chart, text
 from sgdlab.ui.cache import CACHE
 from sgdlab.ui.state import State
 from sgdlab.ui.work import source_of, work_on
-from sgdlab.wording import counted, number
+from sgdlab.wording import counted, number, shortened, whole
 
 _DIFFICULTY = (figures.weights_figure, figures.spectrum_figure, figures.smoothness_figure)
 _CONTENTS = (figures.features_figure, figures.targets_figure)
@@ -74,16 +74,12 @@ def diagnostics(experiment: Experiment, diagnosis: Diagnosis | None) -> None:
 def _standardising(experiment: Experiment, diagnosis: Diagnosis) -> str:
     in_use = findings.scaling_in_use(experiment.problem)
     rows = [
-        [_SCALINGS[choice] + " (in use)" * (choice is in_use), *map(number, side[:3]), _whole(side.t_star)]
+        [_SCALINGS[choice] + " (in use)" * (choice is in_use), *map(number, side[:3]), whole(side.t_star)]
         for choice, side in diagnosis.standardising.items()
     ]
     table = text.table(["Features", "L_max", "μ", "κ", "t*"], rows).replace("L_max", text.symbol("L_max"))
     says = text.sentences([findings.on_standardising(diagnosis)])
     return says + table * bool(rows) + text.small_print(findings.on_worst_row(diagnosis))
-
-
-def _whole(steps: float) -> str:
-    return f"{steps:,}" if steps < 1e9 else number(steps)
 
 
 def preview(table: Table | None, data: Dataset | None) -> None:
@@ -115,5 +111,4 @@ def _rows(title: str, counter: str, numbers: Sequence[Any], names: Sequence[str]
 def _cell(value: Any) -> str:
     if pd.isna(value):
         return "–"
-    written = f"{value:.6g}".replace("-", "−") if isinstance(value, float) else str(value)
-    return written if len(written) <= 30 else written[:29] + "…"
+    return shortened(f"{value:.6g}".replace("-", "−") if isinstance(value, float) else str(value), 30)

@@ -108,7 +108,7 @@ def _outcomes(stage: Stage) -> str:
         header = ("Method", "What happened", "Last f", "Step γ", "Evaluations")
         rows = [
             (path.label, path.outcome if path.refusal else path.outcome.replace("-", "−"),
-             report.number(path.values[-1]), _steps(path), f"{path.evaluations:,}")
+             number(path.values[-1]), _steps(path), f"{path.evaluations:,}")
             for path in race
         ]  # fmt: skip
         hint = "" if race.settings.three_d else "Click the map to move the start. " + _MARKS

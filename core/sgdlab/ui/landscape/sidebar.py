@@ -5,8 +5,9 @@ import streamlit as st
 from sgdlab.present.charts.landscape import inspected
 from sgdlab.settings.landscape import RACERS, LandscapeSettings, label_of
 from sgdlab.ui import lecture, text
+from sgdlab.ui.browser import widget_value
 from sgdlab.ui.controls import control, controls, fold
-from sgdlab.ui.state import State, current, widget_value
+from sgdlab.ui.state import State, current
 
 _OF_THE_SURFACE = ("formula", "reach", "condition", "rotation", "close_up", "plane", "across", "up")
 _OF_THE_METHOD = ("schedule", "step_scale", "momentum", "average_from")

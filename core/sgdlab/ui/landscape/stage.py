@@ -11,8 +11,8 @@ from sgdlab.landscape.surfaces.plane import PathPlane, kind_of_plane, minimiser
 from sgdlab.landscape.surfaces.surface import surface_of
 from sgdlab.landscape.task import PlaneTask, RaceTask
 from sgdlab.methods.registry import OFFERED
+from sgdlab.present.charts.curves import series_of
 from sgdlab.present.charts.landscape import Scene, empty_scene, projection_scene, race_scene
-from sgdlab.present.charts.style import colour
 from sgdlab.settings import Method
 from sgdlab.settings.landscape import LandscapeSettings, Racer
 from sgdlab.studies.comparison import Comparison
@@ -83,11 +83,7 @@ def _plane(state: State, settings: LandscapeSettings, worker: Worker) -> Stage:
 
 
 def _projected(source: tuple[Hashable, ...], settings: LandscapeSettings, comparison: Comparison) -> Stage:
-    ran = [
-        (colour(number), one.label, one.repeats.runs[0])
-        for number, one in zip(comparison.experiment.colours, comparison.outcomes, strict=True)
-        if one.repeats
-    ]
+    ran = [(one.colour, one.label, one.repeats.runs[0]) for one in series_of(comparison)]
     if not ran:
         raise InputError(comparison.outcomes[0].refusal)
     experiment, problem = comparison.experiment, comparison.problem

@@ -6,12 +6,13 @@ from sgdlab.jobs.source import Source
 from sgdlab.lessons import LessonPart, right_choices
 from sgdlab.present.lessons import LessonFrame
 from sgdlab.settings import SETTINGS
+from sgdlab.ui.browser import widget_value
 from sgdlab.ui.cache import CACHE
 from sgdlab.ui.lessons.navigation import Bookmark, move_control
 from sgdlab.ui.lessons.task import REDUCE, LessonTask
 from sgdlab.ui.limits import LIMITS
 from sgdlab.ui.scrubber import scrub
-from sgdlab.ui.state import State, go_to, widget_value
+from sgdlab.ui.state import State, go_to
 from sgdlab.ui.text import plain
 from sgdlab.ui.work import unfinished, work_on
 

@@ -7,7 +7,8 @@ import streamlit as st
 from sgdlab.lessons import Lesson, LessonPart, Library
 from sgdlab.lessons.family import Position
 from sgdlab.settings.lessons import LessonSettings
-from sgdlab.ui.state import State, widget_value
+from sgdlab.ui.browser import widget_value
+from sgdlab.ui.state import State
 from sgdlab.ui.text import plain
 from sgdlab.wording import brief, suggest
 

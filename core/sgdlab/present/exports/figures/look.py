@@ -10,6 +10,7 @@ from matplotlib import colormaps
 from matplotlib.colors import Colormap, LinearSegmentedColormap
 
 from sgdlab.present.charts.style import INK
+from sgdlab.wording import printable
 
 _PAGE_FONT = 14  # pixels: what the descriptions' sizes are relative to
 _DASHES = {"dash": (0, (4, 2)), "dot": (0, (1, 1.6)), "dashdot": (0, (5, 1.6, 1, 1.6)), "longdash": (0, (8, 2))}
@@ -130,7 +131,3 @@ def colour_map(trace: dict[str, Any]) -> Colormap:
 def text_of(markup: str) -> str:
     """Users' own < and & are escaped in a description, so they outlast the tags."""
     return "\n".join(printable(html.unescape(re.sub("<[^>]*>", "", line))) for line in markup.split("<br>"))
-
-
-def printable(text: str) -> str:
-    return "".join(letter if letter.isprintable() else " " for letter in text)

@@ -18,6 +18,7 @@ from sgdlab.present.exports.figures import look
 from sgdlab.present.exports.figures.chart import Chart
 from sgdlab.present.exports.figures.look import PRESETS, Preset, Signs
 from sgdlab.settings.figure import FigureSettings
+from sgdlab.wording import printable
 
 _DRAWING = threading.Lock()  # Matplotlib's settings and fonts are shared by all threads
 _HANDLE = 8  # characters that a legend's line and spacing take
@@ -81,7 +82,7 @@ def _legend(sheet: Figure, charts: list[Chart], preset: Preset) -> float:
 
 def _stamp(sheet: Figure, stamp: str, preset: Preset) -> float:
     """Returns its height in points."""
-    font, unbroken = preset.small_font, look.printable(stamp).replace(" = ", "\xa0=\xa0")
+    font, unbroken = preset.small_font, printable(stamp).replace(" = ", "\xa0=\xa0")
     lines = textwrap.wrap(unbroken, preset.characters(font), max_lines=_MOST_STAMP_LINES, placeholder=" …")
     if lines:
         sheet.supxlabel("\n".join(lines).replace("\xa0", " "), x=0.01, ha="left", size=font, color="#555d68")
