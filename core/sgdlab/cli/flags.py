@@ -12,6 +12,7 @@ from sgdlab.schema.kinds import Choice, Flag, Names, Number, Setting, Widths
 from sgdlab.settings import SETTINGS, Experiment, Pin, files, links
 from sgdlab.settings.experiment import GROUPS, settings_for
 from sgdlab.wording import brief
+lazy from sgdlab.data.files import read_file
 lazy from sgdlab.data.table import Table
 
 _NO_FLAG = ("file", "digest", "controls")  # --data sets the first two, and the last is for pages
@@ -104,8 +105,6 @@ def experiment_of(args: argparse.Namespace) -> tuple[Experiment, Table | None]:
     for sentence in dropped.values():
         output.warn(f"Ignored in the experiment: {sentence}")
     if args.data is not None:
-        from sgdlab.data.files import read_file
-
         table = read_file(args.data, settings=experiment.problem)
         if not experiment.problem.digest:
             experiment = experiment.replace(file=table.name, digest=table.digest)

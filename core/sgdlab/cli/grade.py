@@ -44,7 +44,7 @@ def execute(args: argparse.Namespace) -> None:
     table = to_spreadsheet(grades_table(homework, sheets))
     output.write_outputs(args, {".csv": lambda: table, ".html": lambda: class_page(homework, sheets)})
     flags = [f"{sheet.file}: {' '.join(sheet.flags)}" for sheet in sheets if sheet.flags]
-    output.say([*flags, summary(homework, sheets), *(f"Wrote {name}." for name in args.out)])
+    output.say([*flags, summary(homework, sheets), *output.written(args)])
 
 
 def _unused_names() -> list[str]:

@@ -9,6 +9,8 @@ from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+lazy from tqdm import tqdm
+
 from sgdlab.errors import InputError
 from sgdlab.jobs.tasks import CORES, Task
 from sgdlab.wording import printable
@@ -52,14 +54,16 @@ def write_outputs(args: argparse.Namespace, writers: Mapping[str, Callable[[], s
             raise _unwritable(name, error) from None
 
 
+def written(args: argparse.Namespace) -> list[str]:
+    return [f"Wrote {name}." for name in args.out]
+
+
 def _unwritable(name: str, error: OSError) -> InputError:
     return InputError(f"Cannot write {name!r}: {error.strerror}. Choose another --out.")
 
 
 def finish(task: Task, threads: int = CORES) -> None:
     """Run a task to its end. After a second, a terminal shows a progress bar."""
-    from tqdm import tqdm
-
     tqdm.set_lock(threading.RLock())  # its own lock would start a second Python
     look = "{percentage:3.0f}%|{bar}| {elapsed}, {remaining} left"
     with tqdm(total=1.0, delay=1.0, leave=False, disable=None, miniters=0, bar_format=look) as bar:

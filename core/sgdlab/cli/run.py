@@ -7,8 +7,9 @@ from typing import Any
 from sgdlab.cli import figures, flags, output
 from sgdlab.errors import InputError
 from sgdlab.settings.files import to_json
+lazy from sgdlab.present import exports, report
 lazy from sgdlab.present.charts.results import charts_of
-lazy from sgdlab.studies.comparison import Comparison
+lazy from sgdlab.studies.comparison import Comparison, ComparisonTask
 
 _CONSTANTS = ("model", "n", "d", "lam", "L", "L_max", "mu", "kappa", "sigma2", "f_star", "certificate")
 _OUT = "Write the curves (.csv), figure (.pdf, .svg, .png, .html), moving boundary (.gif) or experiment (.json)."
@@ -37,8 +38,6 @@ def execute(args: argparse.Namespace) -> None:
     if args.picture != "boundary" and any(name.lower().endswith(".gif") for name in args.out):
         raise InputError("A .gif shows the decision boundary as it forms: add --picture boundary.")
 
-    from sgdlab.studies.comparison import ComparisonTask
-
     task = ComparisonTask(experiment, table)
     task.advance(0)
     if not task.result().outcomes[0].refusal:
@@ -47,26 +46,19 @@ def execute(args: argparse.Namespace) -> None:
     if refusal := comparison.outcomes[0].refusal:
         raise InputError(refusal)
     picture = None if args.picture in (None, "none") else charts_of(comparison, picture=experiment.view.picture)
-    if args.out:
-        from sgdlab.present.exports import curves_table, to_csv, to_html
-
-        writers = {
-            ".csv": lambda: to_csv(curves_table(comparison)),
-            ".html": lambda: to_html(comparison, picture),
-            ".json": lambda: to_json(experiment),
-        }
-        output.write_outputs(args, writers | figures.writers(picture or comparison, look))
+    writers = {
+        ".csv": lambda: exports.to_csv(exports.curves_table(comparison)),
+        ".html": lambda: exports.to_html(comparison, picture),
+        ".json": lambda: to_json(experiment),
+    }
+    output.write_outputs(args, writers | figures.writers(picture or comparison, look))
     if args.json:
         output.print_json(_document(comparison) | ({"picture": picture.caption} if picture else {}))
     else:
-        output.say(
-            [*_summary(comparison), *([picture.caption] if picture else []), *(f"Wrote {name}." for name in args.out)]
-        )
+        output.say([*_summary(comparison), *([picture.caption] if picture else []), *output.written(args)])
 
 
 def _summary(comparison: Comparison) -> list[str]:
-    from sgdlab.present import report
-
     data, rows = comparison.problem.data, report.rows(comparison)
     return [
         " | ".join(comparison.experiment.stamp.split(" | ")[:2]),
@@ -84,8 +76,6 @@ def _summary(comparison: Comparison) -> list[str]:
 
 
 def _document(comparison: Comparison) -> dict[str, Any]:
-    from sgdlab.present import report
-
     problem, view, rows = comparison.problem, comparison.view, report.rows(comparison)
     metrics = [name for name in ("objective", "gap", view.left, view.right) if name not in comparison.unmeasurable]
 

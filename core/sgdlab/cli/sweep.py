@@ -11,7 +11,9 @@ from sgdlab.schema.kinds import Choice, Number
 from sgdlab.settings.files import to_json
 from sgdlab.settings.sweep import CHOICES, SCORES, SWEEPABLE, SweptValues, is_amount, spaced
 from sgdlab.wording import brief
-lazy from sgdlab.studies.sweeps import Sweep
+lazy from sgdlab.present import exports, stamps
+lazy from sgdlab.present import sweep_report as words
+lazy from sgdlab.studies.sweeps import Grid, Sweep, SweepTask
 
 THREADS = {"threads": Number(CORES, "", "Runs at once.", low=1, high=1024, integer=True)}
 _OWN = {
@@ -51,19 +53,14 @@ def execute(args: argparse.Namespace) -> None:
     if experiment.pins:
         output.warn("Ignored in the experiment: its pinned methods, because a sweep tunes the current one.")
 
-    from sgdlab.studies.sweeps import Grid, SweepTask
-
     task = SweepTask(Grid(experiment, over, own.get("score", "gap"), table))
     output.finish(task, own.get("threads", CORES))
     sweep = task.result().or_refusal()
-    if args.out:
-        from sgdlab.present.exports import to_csv
-
-        output.write_outputs(args, {".csv": lambda: to_csv(sweep.table())} | figures.writers(sweep, look))
+    output.write_outputs(args, {".csv": lambda: exports.to_csv(sweep.table())} | figures.writers(sweep, look))
     if args.json:
         output.print_json(_document(sweep))
     else:
-        output.say([*_summary(sweep), *(f"Wrote {name}." for name in args.out)])
+        output.say([*_summary(sweep), *output.written(args)])
 
 
 def _axis(text: str) -> tuple[str, SweptValues]:
@@ -87,16 +84,11 @@ def _axis(text: str) -> tuple[str, SweptValues]:
 
 
 def _summary(sweep: Sweep) -> list[str]:
-    from sgdlab.present import stamps
-    from sgdlab.present import sweep_report as words
-
     header, rows = words.score_rows(sweep) if len(sweep.over) == 1 else words.best_rows(sweep)
     return [stamps.of_sweep(sweep.grid), "", *output.aligned([header, *rows]), "", *words.findings(sweep)]
 
 
 def _document(sweep: Sweep) -> dict[str, Any]:
-    from sgdlab.present import sweep_report as words
-
     best, exact = sweep.best, sweep.best_minimiser
     return {
         "over": sweep.over,

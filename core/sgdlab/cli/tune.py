@@ -46,8 +46,7 @@ def execute(args: argparse.Namespace) -> None:
         output.print_json(_document(tuning))
     else:
         header, rows = words.rows(tuning)
-        written = [f"Wrote {name}." for name in args.out]
-        output.say([stamp, "", *output.aligned([header, *rows]), "", *words.findings(tuning), *written])
+        output.say([stamp, "", *output.aligned([header, *rows]), "", *words.findings(tuning), *output.written(args)])
 
 
 def _document(tuning: Tuning) -> dict[str, Any]:

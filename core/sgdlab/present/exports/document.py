@@ -5,6 +5,7 @@ import html
 from sgdlab.present import report
 from sgdlab.settings.files import to_json
 from sgdlab.studies.comparison import Comparison
+lazy from sgdlab.present.charts.plot import plot
 lazy from sgdlab.present.charts.results import Charts
 
 _PAGE = """<!doctype html>
@@ -23,8 +24,6 @@ _PAGE = """<!doctype html>
 
 def to_html(comparison: Comparison, picture: Charts | None = None) -> str:
     """The charts or a picture, stamped with their settings, and what the page says about them."""
-    from sgdlab.present.charts.plot import plot  # Plotly is slow to import
-
     config = {"displaylogo": False, "modeBarButtons": [["toImage", "zoom2d", "pan2d", "autoScale2d"]]}
     figure = plot(picture or comparison).to_html(
         full_html=False, auto_play=False, include_plotlyjs=True, config=config, div_id="figure"
