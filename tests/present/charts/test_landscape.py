@@ -10,7 +10,8 @@ from manual import examples
 
 import sgdlab
 from sgdlab import landscape
-from sgdlab.present.charts.landscape import projection_scene, race_scene
+from sgdlab.present.charts.landscape import race_scene
+from sgdlab.present.charts.landscape_plane import projection_scene
 from sgdlab.present.charts.plot import plot
 from sgdlab.settings.landscape import RACERS, LandscapeSettings
 from sgdlab.ui.chart import pack

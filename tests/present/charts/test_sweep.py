@@ -3,11 +3,11 @@ import plotly.graph_objects as go
 import pytest
 
 from sgdlab import Experiment
+from sgdlab.present.charts.frames import hold_axes
 from sgdlab.present.charts.sweep import clicked, sweep_figure, sweep_frames
 from sgdlab.settings.sweep import spaced
 from sgdlab.studies.sweeps import Grid, SweepTask
 from sgdlab.studies.sweeps.guides import guides
-from sgdlab.ui.scrubber import hold_axes
 
 RIDGE = Experiment.of({"n": 40, "d": 3, "epochs": 8, "model": "ridge", "sampling": "subset", "repeats": 3})
 SHAPES = [

@@ -11,7 +11,8 @@ from sgdlab.landscape import Projection, Race
 from sgdlab.present import stamps
 from sgdlab.present.charts import style
 from sgdlab.present.charts.curves import Series, comparison_figures, curves_figure, series_of, theory_traces
-from sgdlab.present.charts.landscape import Scene, projection_scene, race_scene
+from sgdlab.present.charts.landscape import Scene, race_scene
+from sgdlab.present.charts.landscape_plane import projection_scene
 from sgdlab.present.charts.style import Figure
 from sgdlab.present.charts.sweep import sweep_figure
 from sgdlab.present.charts.tuning import tuning_figure

@@ -12,7 +12,8 @@ from sgdlab.landscape.surfaces.surface import surface_of
 from sgdlab.landscape.task import PlaneTask, RaceTask
 from sgdlab.methods.registry import OFFERED
 from sgdlab.present.charts.curves import series_of
-from sgdlab.present.charts.landscape import Scene, empty_scene, projection_scene, race_scene
+from sgdlab.present.charts.landscape import Scene, empty_scene, race_scene
+from sgdlab.present.charts.landscape_plane import projection_scene
 from sgdlab.settings import Method
 from sgdlab.settings.landscape import LandscapeSettings, Racer
 from sgdlab.studies.comparison import Comparison
