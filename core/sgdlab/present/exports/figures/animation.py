@@ -58,7 +58,8 @@ def _frames(charts: Charts, unit: str, settings: FigureSettings) -> Iterator[Ima
 
 def _film(charts: Charts, unit: str, settings: FigureSettings) -> Iterator[Image.Image]:
     """Likewise, where each time has charts of its own. All keep the first one's layout, so nothing shakes."""
-    film, boxes = list((charts.film or {}).items()), []
+    film = list((charts.film or {}).items())
+    boxes: list[Any] = []
     for time, figures in (film[-1], *film):
         interrupts.check()
         with sheet_of(charts._replace(figures=figures), settings) as (sheet, drawn):
