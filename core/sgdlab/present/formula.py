@@ -87,7 +87,8 @@ def _length(plan: Plan) -> str:
 def _step(plan: Plan) -> str:
     first = plan.step_rule.latex
     first = first.replace("𝓛", _SMOOTHNESS[plan.smoothness_name]) if "𝓛" in first else first
-    text = _length(plan).replace("STEP", "SCALE " + first).replace("SCALE", "s" * _rescaled(plan))
+    scale = (r"s \cdot" if first[:1].isdigit() else "s") * _rescaled(plan)
+    text = _length(plan).replace("STEP", "SCALE " + first).replace("SCALE", scale)
     return text if text.startswith(r"\gamma_t") else rf"\gamma_t = {text}"
 
 
