@@ -61,7 +61,7 @@ def test_a_control_moved_while_the_server_sets_one(visit, network, moved):
 def test_a_drag_during_a_long_run_stays_where_it_is_let_go(visit, network, delay):
     page = visit(through=network)
     page.goto(f"{network.url}/?algorithm=sgd&epochs=2000000")
-    expect(page.get_by_role("button", name="Stop")).to_be_visible(timeout=30_000)
+    expect(page.locator(".st-key-stop").get_by_role("button", name="Stop")).to_be_visible(timeout=30_000)
     network.delay, thumb = delay, page.locator(".st-key-lam").get_by_test_id("stSliderThumbValue")
     for pixels in (-60, 90, -50):
         former, box = thumb.inner_text(), slider(page, "lam").locator("xpath=../..").bounding_box()
@@ -75,6 +75,6 @@ def test_a_drag_during_a_long_run_stays_where_it_is_let_go(visit, network, delay
         page.mouse.up()
         page.wait_for_function("held => new URLSearchParams(location.search).get('lam') === held", arg=held)
         assert thumb.inner_text() == held
-    page.get_by_role("button", name="Stop").click()
+    page.locator(".st-key-stop").get_by_role("button", name="Stop").click()
     assert come_to_rest(page, network)["controls"]["lam"] == [held]
     expect(page.locator(".lab-facts dd").nth(1)).to_contain_text(number(float(held)))

@@ -82,7 +82,7 @@ def test_users_text_in_a_warning_stays_text(visit):
 def test_a_long_run_draws_as_it_goes_and_gives_way_when_a_control_moves(visit, server):
     page = visit()
     page.goto(f"{server.url}/?algorithm=sgd&epochs=2000000")
-    expect(page.get_by_role("button", name="Stop")).to_be_visible()
+    expect(page.locator(".st-key-stop").get_by_role("button", name="Stop")).to_be_visible()
     page.wait_for_function(f"{PLOT}?._fullData")
     reached = page.evaluate(f"{PLOT}._fullData[0].x.at(-1)")
     page.wait_for_function(f"reached => {PLOT}._fullData[0].x.at(-1) > reached", arg=reached)
@@ -161,7 +161,7 @@ def test_a_stopped_run_says_so_and_can_go_on(visit, server):
     page = visit()
     page.goto(f"{server.url}/?algorithm=sgd&epochs=2000000&seed=7&pin=algorithm%3Dgd")
     expect(page.locator(".lab-table")).to_contain_text("running", timeout=30_000)
-    page.get_by_role("button", name="Stop").click()
+    page.locator(".st-key-stop").get_by_role("button", name="Stop").click()
     expect(page.locator(".lab-table td")).to_have_text(["–", "–", "stopped", "–", "–", "not started"], timeout=30_000)
     settle(page)
     assert "running" not in page.locator("body").inner_text().lower()
