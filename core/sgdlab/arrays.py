@@ -12,6 +12,7 @@ Floats = NDArray[np.float64]
 Matrix = Any  # a NumPy array, or a SciPy csr_array
 Ints = NDArray[np.int64]
 RowNumbers = NDArray[np.uint32]  # unsigned, so compiled code skips the test for negative indices
+EPS = float(np.finfo(float).eps)
 
 
 def read_only[A: NDArray[Any]](array: A) -> A:

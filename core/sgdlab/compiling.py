@@ -105,17 +105,18 @@ class Kernel:
 
 def kernel_for(function: Callable[..., Any], *parts: Part) -> Any:
     """`function`, compiled for these kinds of part."""
-    return _kernel(function, tuple(_kinds(parts))).compiled
+    return _kernel(function, tuple(kinds_of(parts))).compiled
 
 
 _kernel = functools.cache(Kernel)
 
 
-def _kinds(values: Any) -> Iterator[type]:
+def kinds_of(values: Any) -> Iterator[type]:
+    """The classes of the parts among these values, and of the parts within them."""
     for value in values:
         if isinstance(value, Part):
             yield type(value)
-            yield from _kinds(value)
+            yield from kinds_of(value)
 
 
 @compiled_as(lambda w: range(len(w)))

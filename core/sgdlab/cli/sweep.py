@@ -7,7 +7,7 @@ from typing import Any
 from sgdlab.cli import figures, flags, output
 from sgdlab.errors import InputError
 from sgdlab.jobs.tasks import CORES
-from sgdlab.schema.kinds import Choice, Number
+from sgdlab.schema.kinds import Choice, Number, one_of
 from sgdlab.settings.files import to_json
 from sgdlab.settings.sweep import CHOICES, SCORES, SWEEPABLE, SweptValues, is_amount, spaced
 from sgdlab.wording import brief
@@ -65,7 +65,7 @@ def execute(args: argparse.Namespace) -> None:
 
 def _axis(text: str) -> tuple[str, SweptValues]:
     name, equals, values = text.partition("=")
-    name = Choice(None, "", "", options=SWEEPABLE).check("--over", name.strip().replace("-", "_"))
+    name = one_of("--over", name.strip().replace("-", "_"), SWEEPABLE)
     kind, parts = SWEEPABLE[name], values.split(":")
     if not equals:
         return name, spaced(name)

@@ -13,7 +13,7 @@ from sgdlab.data.dataset import Dataset
 from sgdlab.data.prepare import prepare
 from sgdlab.data.table import Table
 from sgdlab.errors import InputError
-from sgdlab.schema.kinds import Choice
+from sgdlab.schema.kinds import one_of
 from sgdlab.settings import ProblemSettings, RunSettings
 from sgdlab.settings.problem import FOR_MANY_CLASSES, SHAPES, SPECIES
 
@@ -50,7 +50,7 @@ def builtin(
 
     The model defaults to ridge for diabetes, to softmax for iris, and else to logistic.
     """
-    Choice(None, "", "", options=_SETS).check("name", name)
+    one_of("name", name, _SETS)
     settings = ProblemSettings(
         dataset=name, model=model or _USUAL_MODELS.get(name, ProblemSettings.model), negative_digit=negative_digit,
         positive_digit=positive_digit, positive_species=positive_species, scatter=scatter, standardize=standardize,

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from sgdlab.arrays import Floats
+from sgdlab.arrays import EPS, Floats
 from sgdlab.wording import listed
 
-_ROUNDING = 32 * np.finfo(float).eps  # a relative spread this small comes from arithmetic, not from measurement
+_ROUNDING = 32 * EPS  # a relative spread this small comes from arithmetic, not from measurement
 _NEARLY_ALL = 0.9
 
 

@@ -3,6 +3,7 @@
 import math
 
 import numpy as np
+lazy from scipy.fft import idct
 
 from sgdlab.arrays import Floats, blocks
 from sgdlab.data.dataset import Dataset
@@ -53,8 +54,6 @@ def _draw(settings: ProblemSettings, n: int, seed: int, stream: Stream, holdout:
     if settings.spectrum == "correlated":
         X = _correlated_columns(rng, n, settings.d, settings.corr)
     else:
-        from scipy.fft import idct
-
         X = _correlated_columns(rng, n, settings.d, 0.0)
         X *= (j + 1.0) ** {"1/k": -0.5, "1/k^2": -1.0}[settings.spectrum]
         X = idct(X, norm="ortho", overwrite_x=True)  # a rotation, or standardising would flatten the spectrum
@@ -76,9 +75,8 @@ def _true_weights(settings: ProblemSettings) -> Floats:
     """They alternate and decay. For three classes or more there is a row each, and the rows sum to zero."""
     k = np.arange(min(settings.support or settings.d, settings.d))
     values = (-1.0) ** k * np.exp(-k / 10)
-    if (
-        settings.model_type.many_classes and (classes := settings.classes) > 2
-    ):  # each pair of features sets them in a ring
+    if settings.model_type.many_classes and (classes := settings.classes) > 2:
+        # Each pair of features sets the classes in a ring.
         angles = 2 * np.pi / classes * np.outer(np.arange(classes), k // 2 % (classes - 1) + 1)
         values = values * math.sqrt(2) * np.cos(angles + np.pi / 2 * (k % 2) + (k // 2 + 1) ** 2)
     weights = np.zeros((*values.shape[:-1], settings.d))

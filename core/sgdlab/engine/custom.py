@@ -5,7 +5,6 @@ import inspect
 import itertools
 import numbers
 import re
-import traceback
 import types
 from collections.abc import Callable, Iterator
 from typing import Any
@@ -20,7 +19,7 @@ from sgdlab.methods.algorithm import Compiled
 from sgdlab.methods.parts import Rule
 from sgdlab.methods.registry import ALGORITHMS
 from sgdlab.methods.steps import fixed, over_smoothness
-from sgdlab.methods.users_code import error_text, place, users_line
+from sgdlab.methods.users_code import error_text, failing_line, place
 from sgdlab.settings import Method
 from sgdlab.wording import brief
 
@@ -98,7 +97,7 @@ def _line_in_python(update: Any) -> str:
         with np.errstate(all="ignore"):
             update(*_trial())
     except Exception as error:
-        return f" at {users_line(traceback.walk_tb(error.__traceback__), update.__code__.co_filename)}"
+        return f" at {failing_line(error, update.__code__.co_filename)}"
     return ""
 
 

@@ -9,7 +9,7 @@ import numpy as np
 from sgdlab.arrays import Floats, Ints
 from sgdlab.engine.oracle import HUGE, BudgetSpent, Oracle
 from sgdlab.engine.plan import Plan
-from sgdlab.engine.run import Chunk, Records
+from sgdlab.engine.run import Chunk, Records, start_record
 from sgdlab.engine.slips import Witness
 from sgdlab.engine.status import is_stationary
 from sgdlab.errors import Slip
@@ -125,8 +125,7 @@ class GeneratorDriver:
         self._plan, self._reader = plan, Reader(plan, seed, start)
         self._marks = plan.checkpoints[1:-1] * plan.batch  # the last point is kept whatever it costs
         self._tested_at, self._averaged, self._total = 0, 0, np.zeros(len(start))
-        zero = np.zeros(1, np.int64)
-        self._last = Records(zero, zero, np.full(1, self._reader.f.last_step), start[None], start[None])
+        self._last = start_record(start, self._reader.f.last_step)
 
     @property
     def plan(self) -> Plan:

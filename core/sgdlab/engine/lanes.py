@@ -3,14 +3,13 @@
 Nothing here knows a method: the usual loop and parts are compiled once more, for numbers that are vectors.
 """
 
-import functools
 from collections.abc import Hashable, Iterable, Iterator, Sequence
 from typing import Any
 
 import numpy as np
 
 from sgdlab.arrays import Floats, Ints
-from sgdlab.compiling import Kernel, Part, inlined
+from sgdlab.compiling import Part, inlined, kernel_for, kinds_of
 from sgdlab.engine import loop
 from sgdlab.engine.plan import Plan
 from sgdlab.engine.run import Chunk, Records
@@ -69,7 +68,8 @@ def fits(plan: Plan) -> bool:
     algorithm, problem = plan.method.parts, plan.problem
     if not isinstance(algorithm, Compiled) or problem.d > MOST_FEATURES or not isinstance(problem.X, np.ndarray):
         return False
-    return _ARITHMETIC.issuperset(_kinds(algorithm.stepper(plan, problem.start())))
+    stepper = algorithm.stepper(plan, problem.start())
+    return all(kind in _ARITHMETIC or issubclass(kind, Loss) for kind in kinds_of([stepper]))
 
 
 def solvers(pack: Sequence[Plan], seed: int) -> list[Solver]:
@@ -116,13 +116,6 @@ def _stacked(values: Sequence[Any], name: str = "") -> Any:
     return simd.Vector(values) if name in PER_LANE else first
 
 
-def _kinds(part: Any, losses: bool = False) -> Iterator[type]:
-    if isinstance(part, Part) and (losses or not isinstance(part, Loss)):
-        yield type(part)
-        for field in part:  # type: ignore[attr-defined]
-            yield from _kinds(field, losses)
-
-
 class _PackDriver(loop.CompiledDriver):
     """Takes over from the drivers of single runs, before their first step."""
 
@@ -130,7 +123,7 @@ class _PackDriver(loop.CompiledDriver):
         lanes = [*singles, *[singles[0]] * (WIDTH - len(singles))]
         vars(self).update(vars(singles[0]))
         self._stepper = _stacked([lane._stepper for lane in lanes])
-        self._loop = _kernel(tuple(_kinds(self._stepper, losses=True)))
+        self._loop = kernel_for(_advance_lanes, self._stepper)
         self._scales = simd.Vector([lane._plan.values["step"] for lane in lanes])
         self._carried, self.chunks = simd.Vectors.zeros(1), 0
         self.latest: Chunk
@@ -172,6 +165,3 @@ def _advance_lanes(
         stepper, rows, batch, steps, start, average_start, weights, cost, carried[0], mass, records, lower
     )
     return cost, mass
-
-
-_kernel = functools.cache(functools.partial(Kernel, _advance_lanes))

@@ -39,7 +39,7 @@ class Plan:
                 f"batch = {self.batch} is more than the {n} rows, and {method.sampling} sampling draws each row once: "
                 f"use a batch of at most {n}, or iid sampling."
             )
-        self.budget = _floor(run.epochs * n)
+        self.budget = floor_on_paper(run.epochs * n)
         self.steps = algorithm.steps_within(self)
         if self.steps < 1:
             raise InputError(
@@ -48,7 +48,9 @@ class Plan:
             )
         #: t₀: the iterates after this one are averaged.
         self.average_start = (
-            None if method.average_from is None else min(_floor(method.average_from * self.steps), self.steps - 1)
+            None
+            if method.average_from is None
+            else min(floor_on_paper(method.average_from * self.steps), self.steps - 1)
         )
         self.values["step"] = self._scale()
         self._row_weights = row_weights(problem, method.sampling)
@@ -109,9 +111,14 @@ class Plan:
         return steps
 
     @property
+    def first_shape(self) -> float:
+        """The schedule's shape at t = 0. Only a user's own may be other than 1."""
+        return float(self.schedule.shape(np.zeros(1), self)[0])
+
+    @property
     def first_step(self) -> float:
         """γ₀, as it would be with no warm-up."""
-        return float(self.schedule.shape(np.zeros(1), self)[0] * self.values["step"])
+        return float(self.first_shape * self.values["step"])
 
     @functools.cached_property
     def step_rule(self) -> StepRule:
@@ -127,7 +134,7 @@ class Plan:
 
     def _scale(self) -> float:
         """The number that multiplies the schedule's shape."""
-        first = float(self.schedule.shape(np.zeros(1), self)[0])  # also refuses a schedule that cannot work
+        first = self.first_shape  # also refuses a schedule that cannot work
         if self.method.step is None:
             return self.method.step_scale * self.step_rule.size(self)
         if first == 0:
@@ -164,7 +171,7 @@ def most_points(points: int, weights: int) -> int:
     return points if points > POINTS.default else min(points, max(12, _MOST_KEPT // weights))
 
 
-def _floor(x: float) -> int:
+def floor_on_paper(x: float) -> int:
     """⌊x⌋ as on paper: 0.29 × 100 is 29, though floats make it 28.999…."""
     return math.floor(x * (1 + 1e-15))
 

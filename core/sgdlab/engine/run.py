@@ -11,8 +11,8 @@ from sgdlab.display import Displayed
 from sgdlab.engine.plan import Plan
 from sgdlab.engine.status import Status
 from sgdlab.problems.metrics import floor, measure
-from sgdlab.settings import ViewSettings
-from sgdlab.settings.run import METRICS
+from sgdlab.schema.kinds import one_of
+from sgdlab.settings.run import AXES, METRICS
 
 _LARGEST_MEASURABLE = 1e90  # with larger weights a loss could overflow
 
@@ -25,6 +25,11 @@ class Records(NamedTuple):
     step: Floats
     estimates: Floats  # what is reported: the iterate, or the average so far
     iterates: Floats
+
+
+def start_record(start: Floats, step: float) -> Records:
+    zero = np.zeros(1, np.int64)
+    return Records(zero, zero, np.full(1, step), start[None], start[None])
 
 
 class Chunk(NamedTuple):
@@ -77,7 +82,7 @@ class Run(Displayed):
 
     def axis(self, name: str) -> Any:
         """`epochs`, `iteration` or `time`."""
-        return getattr(self, ViewSettings.declared()["x_axis"].check("x_axis", name))
+        return getattr(self, one_of("x_axis", name, AXES))
 
     def metric(self, name: str, raw: bool = False) -> Floats:
         """A metric at each checkpoint; with `raw`, of the iterates rather than their average."""

@@ -9,7 +9,7 @@ import numpy as np
 from sgdlab.arrays import Floats
 from sgdlab.engine.oracle import BudgetSpent, described
 from sgdlab.errors import Slip
-from sgdlab.methods.users_code import error_text, head, place, users_line, yield_lines
+from sgdlab.methods.users_code import error_text, failing_line, head, place, users_line, yield_lines
 from sgdlab.wording import counted
 
 _OPERATIONS = {
@@ -50,7 +50,7 @@ class Witness:
             return error
         if isinstance(error.__cause__, StopIteration):  # Python wraps one that leaves a generator
             error = error.__cause__
-        line = users_line(traceback.walk_tb(error.__traceback__), self._code.co_filename) or head(self._code)
+        line = failing_line(error, self._code.co_filename) or head(self._code)
         slip = Slip(f"{self._name} failed at {line}, in step {self._f.t + 1:,}: {error_text(error)}.")
         slip.__cause__ = error
         return slip
@@ -76,7 +76,7 @@ class Witness:
         return Slip(f"{self._name}, at {head(self._code)}, {what} before its first point: `yield w` after each step.")
 
     def never_yielded(self, spent: BudgetSpent) -> Slip:
-        line = users_line(traceback.walk_tb(spent.__traceback__), self._code.co_filename)
+        line = failing_line(spent, self._code.co_filename)
         if spent.args and spent.args[0] > self._f.n:  # no misplaced `yield` makes one call cost that much
             price, needed = (f"{cost / self._f.n:,g}" for cost in (spent.args[0], spent.args[0] + self._f.cost))
             return Slip(

@@ -8,7 +8,7 @@ import numpy as np
 from sgdlab.engine.generator import GeneratorDriver
 from sgdlab.engine.loop import CompiledDriver
 from sgdlab.engine.plan import POINTS, Plan
-from sgdlab.engine.run import Records, Run
+from sgdlab.engine.run import Records, Run, start_record
 from sgdlab.engine.status import Judge, Status, is_stationary
 from sgdlab.methods.algorithm import Stepped
 from sgdlab.problems.problem import Problem
@@ -46,8 +46,7 @@ class Solver:
             else GeneratorDriver(plan, seed, start)
         )
         self._judge = Judge(plan.problem, plan.run, start)
-        zero = np.zeros(1, np.int64)
-        self._pieces = [(np.zeros(1), Records(zero, zero, np.full(1, np.nan), start[None], start[None]))]
+        self._pieces = [(np.zeros(1), start_record(start, np.nan))]
         self._lower = [np.zeros(1)]  # no loss is below 0
 
     @property

@@ -79,9 +79,7 @@ class Costs:
 
     def under(self, **objective: Any) -> Self:
         """With other penalties."""
-        if not objective:
-            return self
-        return replace(self, like=Problem(self.like.data, **self.like.settings.values() | objective))
+        return replace(self, like=self.like.replace(**objective)) if objective else self
 
     def points(self, repeats: int, epochs: float = math.inf) -> int:
         """Fewer checkpoints where measuring one is slow, and where a summary over seeds is smooth anyway."""
@@ -128,7 +126,6 @@ class Costs:
         passing = 8 * (3 * points * size + 16 * size + n * (4 + 3 * self._width)) + 64 * int(
             min(epochs * n + 2**11, 2**16)
         )
-        stepping = Cost(0)
         if not isinstance(algorithm, Stepped):
             stepping = Cost(epochs * self._gradient + steps * _CALL, 0, 16 * size * getattr(method, "memory", 0))
             if needs.few_weights in algorithm.needs:  # a Hessian is charged as an epoch for each weight

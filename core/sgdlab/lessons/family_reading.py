@@ -7,7 +7,7 @@ from sgdlab.errors import InputError
 from sgdlab.lessons.claim import KINDS, Claim
 from sgdlab.lessons.family import Control, ExperimentFamily, Position, Written
 from sgdlab.lessons.fields import Fields, expect, inside, items, setting_value, text
-from sgdlab.schema.kinds import Choice, Flag, Names, Number, Widths
+from sgdlab.schema.kinds import Choice, Flag, Names, Number, Widths, one_of
 from sgdlab.settings import SETTINGS, Experiment, Method, RunSettings
 from sgdlab.settings.experiment import MOST_PINS, PIN_NAME
 from sgdlab.settings.migrations import upgraded
@@ -103,7 +103,7 @@ def _claim(table: Any, base: Experiment, methods: list[str], choices: Sequence[s
     drawn = (view.left, view.right) if view.picture == "none" else (view.left,)  # a picture replaces the right chart
     known = {"method": methods, "other": methods, "choice": choices, "metric": ("gap", *drawn)}
     for key in known.keys() & table.keys():
-        Choice(None, "", "", options=dict.fromkeys(known[key])).check(key, table[key])
+        one_of(key, table[key], known[key])
     if claim.rises and claim.kind != "reaches":
         raise InputError('Accuracy rises, so only kind = "reaches" can test it. To compare methods, use a loss.')
     if claim.reads_gap and not base.problem.model_type.convex:

@@ -3,6 +3,7 @@
 import dis
 import linecache
 import sysconfig
+import traceback
 from collections.abc import Iterable
 from pathlib import Path
 from types import CodeType, FrameType
@@ -27,6 +28,10 @@ def users_line(frames: Iterable[tuple[FrameType, int]], own_file: str) -> str | 
     lines = [(frame.f_code.co_filename, line) for frame, line in frames]
     theirs = [(file, line) for file, line in lines if file == own_file or not file.startswith(_LIBRARIES)]
     return place(*theirs[-1]) if theirs else None
+
+
+def failing_line(error: BaseException, own_file: str) -> str | None:
+    return users_line(traceback.walk_tb(error.__traceback__), own_file)
 
 
 def error_text(error: BaseException) -> str:

@@ -6,13 +6,12 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from sgdlab.arrays import Floats, blocks
+from sgdlab.arrays import EPS, Floats, blocks
 from sgdlab.problems import needs
 from sgdlab.problems.duality import dual_value
 from sgdlab.problems.objective import Objective
-from sgdlab.problems.optimum import EPS
 from sgdlab.problems.problem import Problem
-from sgdlab.schema.kinds import Choice
+from sgdlab.schema.kinds import one_of
 
 
 @dataclass(frozen=True)
@@ -27,7 +26,7 @@ class Metric:
 
 
 def measure(problem: Problem, name: str, W: Floats) -> Floats:
-    metric = METRICS[Choice(None, "", "", options=METRICS).check("metric", name)]
+    metric = METRICS[one_of("metric", name, METRICS)]
     needs.require(problem, metric.label, metric.needs)
     return np.maximum(metric.at(problem, W), metric.floor(problem))
 

@@ -12,11 +12,11 @@ lazy from scipy import linalg, optimize
 lazy from scipy.sparse.linalg import LinearOperator, cg
 
 from sgdlab import interrupts
-from sgdlab.arrays import Floats, squared_sums
+from sgdlab.arrays import EPS, Floats, squared_sums
 from sgdlab.errors import InputError
 from sgdlab.problems.duality import dual_value
 from sgdlab.problems.objective import LinearObjective, Product
-from sgdlab.problems.optimum import EPS, SEPARABLE
+from sgdlab.problems.optimum import SEPARABLE
 from sgdlab.problems.penalty import Penalty, soft
 
 MOST_FACTORISED = 700  # weights; more are left to conjugate gradients

@@ -6,11 +6,10 @@ from typing import Any, NamedTuple
 import numpy as np
 lazy from scipy import linalg, optimize
 
-from sgdlab.arrays import Floats, Matrix, blocks, dense, squared_sums
+from sgdlab.arrays import EPS, Floats, Matrix, blocks, dense, squared_sums
 from sgdlab.errors import InputError
 from sgdlab.problems.objective import Objective
 
-EPS = float(np.finfo(float).eps)
 SEPARABLE = (
     "The data are separable, so with λ = 0 the loss keeps falling as w grows and no minimiser exists. "
     "Raise λ (lam) above 0."

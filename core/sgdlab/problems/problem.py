@@ -8,7 +8,7 @@ from typing import Any, cast
 
 import numpy as np
 
-from sgdlab.arrays import Floats, dense, read_only, squared_sums, transposed
+from sgdlab.arrays import EPS, Floats, dense, read_only, squared_sums, transposed
 from sgdlab.data.dataset import Dataset, weights
 from sgdlab.data.streams import Stream, generator
 from sgdlab.display import Displayed
@@ -18,7 +18,7 @@ from sgdlab.problems import needs
 from sgdlab.problems.duality import dual_value
 from sgdlab.problems.newton import Separable, kinked_optimum, minimise, smooth_optimum
 from sgdlab.problems.objective import Objective
-from sgdlab.problems.optimum import EPS, Factors, factorise, least_squares_optimum, self_concordant_optimum
+from sgdlab.problems.optimum import Factors, factorise, least_squares_optimum, self_concordant_optimum
 from sgdlab.problems.penalty import Constraint, Penalty
 from sgdlab.problems.registry import CONSTRAINTS, MODELS, ModelSettings
 from sgdlab.problems.rows import rows_of
@@ -69,6 +69,10 @@ class Problem(Displayed):
     def __repr__(self) -> str:
         more = "".join(f", {name}={v!r}" for name, v in self.settings.changed().items() if name not in ("model", "lam"))
         return f"Problem({self.model}, n={self.n}, d={self.d}, lam={self.lam:.4g}{more})"
+
+    def replace(self, **changes: Any) -> Problem:
+        """The same rows, with these settings of the objective changed."""
+        return Problem(self.data, **self.settings.values() | changes)
 
     @property
     def l1(self) -> float:

@@ -2,7 +2,7 @@
 
 import math
 import numbers
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -90,6 +90,14 @@ class Number(Setting):
         return "none" if value is None else str(value).removesuffix(".0")
 
 
+def one_of(name: str, value: Any, options: Collection[str]) -> str:
+    """The value if it is among the options, or else an InputError that lists them."""
+    if isinstance(value, str) and value in options:
+        return value
+    known = list(options)
+    raise InputError(f"{name} = {brief(value)} is unknown: use {', '.join(known)}.{suggest(str(value), known)}")
+
+
 @dataclass(frozen=True, kw_only=True)
 class Choice(Setting):
     options: Mapping[str, Any]  # value -> its label, or an entry whose str() is the label
@@ -98,10 +106,7 @@ class Choice(Setting):
     functions: bool = False  # Python callers may pass a function instead
 
     def check(self, name: str, value: Any) -> Any:
-        if (isinstance(value, str) and value in self.options) or (self.functions and callable(value)):
-            return value
-        known = list(self.options)
-        raise InputError(f"{name} = {brief(value)} is unknown: use {', '.join(known)}.{suggest(str(value), known)}")
+        return value if self.functions and callable(value) else one_of(name, value, self.options)
 
     def conflict(self, values: Values, value: Any) -> str | None:
         return None if value == self.default else self.unless(values) or self.refuses(values, value)
@@ -152,7 +157,7 @@ class Names(Setting):
             raise InputError(f"{name} = {brief(value)} is not allowed: use a list of at most {self.most} names.")
         if self.options is not None:
             for item in value:
-                Choice(None, "", "", options=self.options).check(name, item)
+                one_of(name, item, self.options)
         return tuple(dict.fromkeys(value))
 
     def parse(self, name: str, text: str) -> Any:

@@ -1,5 +1,6 @@
 """An experiment: everything that fixes what the Playground shows."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
@@ -28,6 +29,10 @@ PIN_COLOUR = Number(
 def settings_for(values: Values) -> dict[str, Setting]:
     """SETTINGS, with those of the user's own optimiser if these values choose one."""
     return SETTINGS | dict(Method.group_for(values).declared())
+
+
+def not_a_setting(name: str, known: Iterable[str]) -> str:
+    return f"{brief(name)} is not a setting.{suggest(str(name), list(known))}"
 
 
 @dataclass(frozen=True)
@@ -66,7 +71,7 @@ class Experiment:
         known = settings_for(values)
         for name in values:
             if name not in known:
-                raise InputError(f"{brief(name)} is not a setting.{suggest(str(name), list(known))}")
+                raise InputError(not_a_setting(name, known))
         parts: dict[str, Any] = {
             part: group(**{name: values[name] for name in group.group_for(values).declared() if name in values})
             for part, group in GROUPS.items()

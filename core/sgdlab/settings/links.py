@@ -8,10 +8,20 @@ from sgdlab.errors import InputError
 from sgdlab.methods.registry import OFFERED
 from sgdlab.schema.group import Group
 from sgdlab.schema.kinds import Setting
-from sgdlab.settings.experiment import MOST_PINS, OPENING, PIN_COLOUR, PIN_NAME, SETTINGS, Experiment, Pin, settings_for
+from sgdlab.settings.experiment import (
+    OPENING,
+    PIN_COLOUR,
+    PIN_NAME,
+    SETTINGS,
+    Experiment,
+    Pin,
+    not_a_setting,
+    settings_for,
+)
 from sgdlab.settings.method import Method
 from sgdlab.settings.migrations import READABLE, VERSION, upgraded
-from sgdlab.wording import brief, suggest
+from sgdlab.settings.run import MOST_PINS
+from sgdlab.wording import brief
 
 Pairs = list[tuple[str, str]]
 _OF_A_PIN = {"name": PIN_NAME, "colour": PIN_COLOUR}
@@ -63,7 +73,7 @@ def from_pairs(pairs: Pairs, page_groups: Sequence[type[Group]] = ()) -> Link:
     experiment, dropped = Experiment.settle(values, pins)
     ignored += dropped.values()
     unknown = [name for name in experiment.view.controls if name not in SETTINGS]
-    ignored += [f"In controls: {brief(name)} is not a setting.{suggest(name, list(SETTINGS))}" for name in unknown]
+    ignored += [f"In controls: {not_a_setting(name, SETTINGS)}" for name in unknown]
     for group in page_groups:
         ignored += group.settle(values)[1].values()
     return Link(experiment, {name: values[name] for name in of_pages if name in values}, ignored)
@@ -86,7 +96,7 @@ def _read(pairs: Iterable[tuple[str, str]], known: dict[str, Setting], ignored: 
     values = {}
     for name, text in pairs:
         if name not in known:
-            ignored.append(f"{brief(name)} is not a setting.{suggest(name, list(known))}")
+            ignored.append(not_a_setting(name, known))
             continue
         try:
             values[name] = known[name].parse(name, text)

@@ -3,13 +3,12 @@
 import linecache
 import sys
 import threading
-import traceback
 import types
 from pathlib import Path
 
 from sgdlab.errors import InputError, Slip
 from sgdlab.methods.registry import ALGORITHMS, OFFERED
-from sgdlab.methods.users_code import error_text, place, users_line
+from sgdlab.methods.users_code import error_text, failing_line, place
 from sgdlab.settings import sweep
 from sgdlab.settings.own import OwnMethod
 
@@ -77,5 +76,5 @@ class MethodsFile:
     def _describe(self, error: BaseException) -> str:
         if isinstance(error, SyntaxError) and error.filename:
             return f"There is an error at {place(error.filename, error.lineno)}: {error.msg}."
-        line = users_line(traceback.walk_tb(error.__traceback__), str(self.path))
+        line = failing_line(error, str(self.path))
         return f"There is an error {f'at {line}' if line else f'in {self.path.name}'}: {error_text(error)}."

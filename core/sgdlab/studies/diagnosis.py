@@ -9,7 +9,7 @@ import numpy as np
 lazy from scipy.sparse.linalg import LinearOperator, eigsh
 
 from sgdlab import interrupts
-from sgdlab.arrays import Floats, Ints, Matrix, blocks, dense, squared_sums
+from sgdlab.arrays import EPS, Floats, Ints, Matrix, blocks, dense, squared_sums
 from sgdlab.data.dataset import Dataset
 from sgdlab.data.source import make_dataset
 from sgdlab.data.streams import Stream, generator
@@ -19,7 +19,6 @@ from sgdlab.jobs.costs import in_turn
 from sgdlab.jobs.source import Source
 from sgdlab.jobs.tasks import Steps, Task
 from sgdlab.problems.needs import MOST_IN_A_HESSIAN
-from sgdlab.problems.optimum import EPS
 from sgdlab.problems.problem import Problem
 from sgdlab.settings import ProblemSettings
 from sgdlab.wording import brief, label, number

@@ -1,7 +1,7 @@
 """The regularisation path: the minimiser at each strength of the penalty, or size of the set."""
 
 import math
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -27,13 +27,8 @@ def regularisation_path(problem: Problem) -> RegularisationPath:
     found = {}
     for value in sorted({*np.geomspace(*ends, STOPS).tolist(), *filter(None, [current])}):
         interrupts.check()
-        settings: dict[str, Any] = problem.settings.changed() | {
-            "model": problem.model,
-            "lam": problem.lam,
-            setting: value,
-        }
         try:
-            found[value] = (problem if value == current else Problem(problem.data, **settings)).w_star
+            found[value] = (problem if value == current else problem.replace(**{setting: value})).w_star
         except InputError:  # a value that the setting cannot take, or one so weak that there is no minimiser
             continue
     if len(found) < 2:

@@ -20,8 +20,9 @@ from sgdlab.jobs.tasks import CORES, Steps, run_for, side_by_side
 from sgdlab.problems.metrics import floor
 from sgdlab.problems.problem import Problem
 from sgdlab.problems.registry import ModelSettings
-from sgdlab.schema.kinds import Number
-from sgdlab.settings import Method, RunSettings, ViewSettings
+from sgdlab.schema.kinds import Number, one_of
+from sgdlab.settings import Method, RunSettings
+from sgdlab.settings.run import SUMMARIES
 
 THREADS = Number(CORES, "Threads", "Runs at once.", low=1, high=1024, integer=True)
 Wanted = Sequence[tuple[str, bool]]  # metrics to measure, each with whether it is of the raw iterates
@@ -64,7 +65,7 @@ def spread(values: Floats, summary: str = "median") -> Spread:
         lower = ordered[int(below)]
         return lower * (1 - part) + ordered[int(below) + 1] * part if part else lower
 
-    mean = ViewSettings.declared()["summary"].check("summary", summary) == "mean"
+    mean = one_of("summary", summary, SUMMARIES) == "mean"
     return Spread(values.mean(axis=0) if mean else quantile(0.5), quantile(0.1), quantile(0.9))
 
 

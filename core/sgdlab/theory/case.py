@@ -8,12 +8,11 @@ from typing import Any
 
 import numpy as np
 
-from sgdlab.arrays import Floats
+from sgdlab.arrays import EPS, Floats
 from sgdlab.engine.plan import Plan
 from sgdlab.engine.sampling import gradient_noise
 from sgdlab.problems import metrics
 from sgdlab.problems.needs import no_prox, smooth, unmet
-from sgdlab.problems.optimum import EPS
 from sgdlab.theory import bound as needs
 from sgdlab.theory.bound import Bound
 from sgdlab.wording import latex_number

@@ -8,6 +8,7 @@ import pandas as pd
 import pyarrow as pa
 lazy import pyarrow.parquet as pq
 lazy from scipy.sparse import csr_array
+lazy from sklearn.externals import _arff
 
 from sgdlab.data.dataset import Dataset
 from sgdlab.data.limits import ReadLimits
@@ -78,8 +79,6 @@ def is_arff(text: bytes) -> bool:
 
 def read_arff(text: bytes, limits: ReadLimits) -> Cells:
     """By the reader that scikit-learn carries: SciPy's takes no text, no accents and no sparse rows."""
-    from sklearn.externals import _arff
-
     source, attributes = _ATTRIBUTE.subn(_plain_attribute, text.decode())
     source = re.sub(r"(?im)^[ \t]*+@relation\s.*", "@relation table", source, count=1)
     limits.check_shape(count_lines(text) - attributes, attributes)

@@ -12,7 +12,7 @@ from sgdlab.lessons.family_reading import read_choices, read_claims, read_family
 from sgdlab.lessons.fields import Fields, expect, inside, items, setting_value, text
 from sgdlab.lessons.homework.formula import Formula
 from sgdlab.lessons.homework.question import AnswerKey, Question
-from sgdlab.schema.kinds import Choice, Flag, Number
+from sgdlab.schema.kinds import Flag, Number, one_of
 from sgdlab.settings import SETTINGS
 
 MOST_CONTROLS, MOST_DEALT = 4, 50
@@ -33,7 +33,7 @@ def read_question(table: Fields, version: int, earlier: Sequence[object]) -> Que
         raise InputError("Homework needs version = 2 at the top of the file.")
     with inside("answer", private=True):
         answer = expect(table["answer"], ("kind",), _OF_ANSWER)
-        kind = Choice(None, "", "", options=KINDS).check("kind", answer["kind"])
+        kind = one_of("kind", answer["kind"], KINDS)
         needed, optional, *of_answer = KINDS[kind]
         expect(answer, ("kind", *of_answer[0]), ("points", "notes", *of_answer[1]))
         points = Number(1, "", "", low=0, high=1000).check("points", answer.get("points", 1))
@@ -89,7 +89,7 @@ def _key(answer: Fields, family: ExperimentFamily | None, choices: Sequence[str]
         case "choice" if has_claims == ("right" in answer):
             raise InputError("Give either the right choice, or claims that decide it.")
         case "choice" if not has_claims:
-            right = Choice(None, "", "", options=dict.fromkeys(choices)).check("right", answer["right"])
+            right = one_of("right", answer["right"], choices)
             return dataclasses.replace(key, right=right)
     return key
 

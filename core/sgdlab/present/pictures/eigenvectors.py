@@ -4,13 +4,12 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from sgdlab.arrays import Floats
+from sgdlab.arrays import EPS, Floats
 from sgdlab.present.charts import style
 from sgdlab.present.charts.curves import Series
 from sgdlab.present.charts.ticks import powers_of_ten
 from sgdlab.present.pictures.picture import Drawing, Picture, evenly, span, time_axis, titled
 from sgdlab.problems import needs
-from sgdlab.problems.optimum import EPS
 from sgdlab.problems.problem import Problem
 from sgdlab.settings import ViewSettings
 from sgdlab.studies.repeats import Repeats

@@ -1,7 +1,6 @@
 """`check_gradient`: a student's gradient function against the problem's, or against differences of their own f."""
 
 import inspect
-import traceback
 from collections.abc import Callable
 from typing import Any
 
@@ -12,7 +11,7 @@ from sgdlab.data.dataset import weights
 from sgdlab.data.streams import Stream, generator
 from sgdlab.engine.oracle import described
 from sgdlab.errors import InputError, Slip
-from sgdlab.methods.users_code import error_text, head, users_line
+from sgdlab.methods.users_code import error_text, failing_line, head
 from sgdlab.problems.problem import Problem
 from sgdlab.studies.checks.report import Report, factor_hint, multiples, near
 from sgdlab.wording import listed, number
@@ -84,7 +83,7 @@ def _answer(function: Any, w: Floats, given: dict[str, Any], shape: tuple[int, .
         with np.errstate(all="ignore"):
             answer = function(**{name: given[name] for name in parameters if name in given} | {unknown[0]: w.copy()})
     except Exception as error:
-        line = users_line(traceback.walk_tb(error.__traceback__), code.co_filename if code else "")
+        line = failing_line(error, code.co_filename if code else "")
         raise Slip(f"{function.__name__} failed{f' at {line}' if line else ''}: {error_text(error)}.") from error
     array = np.asarray(answer if not isinstance(answer, tuple) else None)
     if array.shape != shape or array.dtype.kind not in "fiu":

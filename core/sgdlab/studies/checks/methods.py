@@ -11,7 +11,7 @@ import numpy as np
 from sgdlab.arrays import Floats
 from sgdlab.data.simulated import simulate
 from sgdlab.engine.generator import Reader
-from sgdlab.engine.plan import Plan
+from sgdlab.engine.plan import Plan, floor_on_paper
 from sgdlab.engine.solver import Solver
 from sgdlab.engine.status import is_stationary
 from sgdlab.errors import InputError
@@ -114,7 +114,7 @@ def _trace(plan: Plan, steps: int, w0: Any) -> Trace:
 def _averaged(trace: Trace) -> Trace:
     if (share := trace.plan.method.average_from) is None:
         return trace
-    points, first = trace.points.copy(), math.floor(share * trace.plan.steps * (1 + 1e-15)) + 1
+    points, first = trace.points.copy(), floor_on_paper(share * trace.plan.steps) + 1
     points[first:] = np.cumsum(points[first:], axis=0) / np.arange(1, len(points[first:]) + 1)[:, None]
     return trace._replace(points=points)
 
@@ -200,10 +200,9 @@ def _scaled(ours: Trace, theirs: Trace, t: int, factor: float) -> Iterator[str]:
 
 
 def _is_run_with(ours: Trace, theirs: Trace, **penalty: float) -> bool:
-    plan, problem = theirs.plan, theirs.plan.problem
+    plan = theirs.plan
     with contextlib.suppress(InputError):  # the method may need λ > 0
-        settings: dict[str, Any] = problem.settings.changed() | {"model": problem.model, "lam": problem.lam} | penalty
-        other = Plan(Problem(problem.data, **settings), plan.method, plan.run, 2)  # it may refuse
+        other = Plan(plan.problem.replace(**penalty), plan.method, plan.run, 2)  # it may refuse
         return _is_run_of(ours, plan.lasting(plan.steps, problem=other.problem))
     return False
 

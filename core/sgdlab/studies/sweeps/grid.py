@@ -14,7 +14,7 @@ from sgdlab.jobs.costs import Cost, Costs, in_turn
 from sgdlab.jobs.source import OBJECTIVE, Source
 from sgdlab.problems.problem import Problem
 from sgdlab.problems.registry import MODELS
-from sgdlab.schema.kinds import Choice, Number, Values
+from sgdlab.schema.kinds import Number, Values, one_of
 from sgdlab.settings import Experiment, Method, ProblemSettings
 from sgdlab.settings.experiment import settings_for
 from sgdlab.settings.sweep import CHOICES, SCORES, SWEEPABLE, SweptValues, is_amount
@@ -55,7 +55,7 @@ class Grid:
         curves: bool = False,
     ) -> None:
         self.over, self.source, self.curves = _checked(over, experiment, source), source, curves
-        self.score = Choice(None, "", "", options=SCORES).check("score", score)
+        self.score = one_of("score", score, SCORES)
         objective = source.settings if isinstance(source, Problem) else experiment.problem
         convex = MODELS[objective.model].convex
         if score == "gap" and not convex:
@@ -186,7 +186,7 @@ def _checked(over: Mapping[str, Iterable[Any]], experiment: Experiment, source: 
     own = experiment.method.parts.declared if experiment.method.parts.own else {}
     checked, kinds = {}, SWEEPABLE | {name: kind for name, kind in own.items() if isinstance(kind, Number)}
     for name, values in over.items():
-        Choice(None, "", "", options=kinds).check("The setting to sweep", name)
+        one_of("The setting to sweep", name, kinds)
         if isinstance(source, Problem) and name in _PROBLEM and name not in OBJECTIVE:
             raise InputError(f"{name} cannot be swept on a Problem, whose rows are fixed: pass an sgdlab.Experiment.")
         if isinstance(values, str) or not isinstance(values, Iterable):

@@ -4,8 +4,6 @@ import contextlib
 from collections.abc import Callable
 from typing import NamedTuple
 
-import numpy as np
-
 from sgdlab import theory
 from sgdlab.engine.plan import Plan
 from sgdlab.errors import InputError
@@ -94,7 +92,7 @@ def _first_step(grid: Grid, problem: Problem, method: Method) -> float:
 
 def first_step(plan: Plan) -> float:
     """γ₀, before any warm-up. A schedule of your own may start at 0, and is then known by its scale."""
-    return plan.values["step"] * float(plan.schedule.shape(np.zeros(1), plan)[0] or 1)
+    return plan.values["step"] * (plan.first_shape or 1.0)
 
 
 _RULES: dict[str, tuple[Callable[[Grid, Problem | None, str, list[Method]], list[Guide]], ...]] = {

@@ -95,7 +95,7 @@ class SweepTask(Task):
         if not changes:
             return self._unswept
         if changes.keys() <= set(OBJECTIVE):
-            return Problem(self._unswept.data, **self._unswept.settings.values() | changes)
+            return self._unswept.replace(**changes)
         experiment, table = self.grid.experiment, self.grid.source
         assert not isinstance(table, Problem)
         return Source(experiment.problem.replace(**changes), experiment.run.seed, table).problem
