@@ -9,10 +9,10 @@ from sklearn.preprocessing import scale
 
 from sgdlab.data.files import read_table
 from sgdlab.jobs.cache import Cache
+from sgdlab.present import diagnosis_report as findings
 from sgdlab.present.charts import data as charts
 from sgdlab.problems.registry import MODELS
 from sgdlab.settings import ProblemSettings
-from sgdlab.studies import diagnosis as findings
 from sgdlab.studies.diagnosis import DiagnosisTask
 
 FIGURES = [draw for name, draw in vars(charts).items() if name.endswith("_figure")]

@@ -11,7 +11,7 @@ class Stream(IntEnum):
     TRAINING = 0
     HOLDOUT = 1
     SPLIT = 2
-    GRADIENT_CHECK = 3
+    PROBES = 3  # points for checking a gradient, and first guesses at eigenvectors
     LANDSCAPE = 4
     STARTING_WEIGHTS = 20
     OPTIMIZER = 12

@@ -12,7 +12,7 @@ from sgdlab.arrays import Floats, aligned_zeros
 from sgdlab.methods.deferred import DeferredStepper
 from sgdlab.methods.parts import Descent, Estimator, Minibatch, Rule, StepLength
 from sgdlab.methods.schedules import Schedule
-from sgdlab.methods.steppers import BatchStepper, BoundedStepper, ClassStepper, RowStepper, Stepper
+from sgdlab.methods.steppers import BatchStepper, ClassStepper, ClipAndProxStepper, RowStepper, Stepper
 from sgdlab.methods.steps import StepRule
 from sgdlab.problems.needs import Need
 from sgdlab.problems.penalty import Constraint
@@ -154,7 +154,7 @@ class Compiled(Stepped):
         parts = estimator, self.length.filled(plan.values), rule.filled(plan.values, len(w))
         fields = w, total, plan.terms, *parts, aligned_zeros(len(w)), spare
         return (
-            BoundedStepper(*fields, penalty, method.clip or 0.0)
+            ClipAndProxStepper(*fields, penalty, method.clip or 0.0)
             if penalty.active or method.clip
             else BatchStepper(*fields)
         )
@@ -171,7 +171,7 @@ class Generated(Algorithm):
     """`generator(f, w, **settings)` yields the point after each step."""
 
     generator: Callable[..., Points]
-    latex: PerPlan[str] = ""
+    update_formula: PerPlan[str] = ""  # in place of `formula`, where g_t and γ_t are written out as for SGD
 
     def points(self, f: Any, w: Floats, values: Values) -> Points:
         return call(self.generator, f, w, values)

@@ -39,7 +39,7 @@ _SAFE = over_smoothness(1, proven=True)
 _DESCENT: dict[str, Any] = {
     "family": "Full gradient",
     "generator": gradient_descent,
-    "latex": lambda plan: with_momentum(plan.values).latex(),
+    "update_formula": lambda plan: with_momentum(plan.values).latex(),
 }
 _TUNED: dict[str, Any] = _DESCENT | {
     "decays": False,

@@ -68,7 +68,7 @@ class BatchStepper(Stepper):
         pass
 
 
-class BoundedStepper(BatchStepper):
+class ClipAndProxStepper(BatchStepper):
     """With gradient clipping, a proximal map, or both."""
 
     penalty: Penalty

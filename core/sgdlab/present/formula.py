@@ -62,7 +62,7 @@ def _rule(plan: Plan) -> str:
     if isinstance(parts, Compiled):
         return parts.rule_for(plan.values).latex()
     assert isinstance(parts, Generated)
-    return picked(parts.latex, plan)
+    return picked(parts.update_formula, plan)
 
 
 def _gradient(plan: Plan) -> str:

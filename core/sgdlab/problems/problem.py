@@ -202,7 +202,7 @@ class Problem(Displayed):
         X = self.X if self.d <= self.n else self.X.T
         if self.factorisable:
             return float(np.linalg.eigvalsh(dense(X.T @ X))[-1] / self.n)
-        guess = generator(0, Stream.GRADIENT_CHECK).standard_normal(X.shape[1])
+        guess = generator(0, Stream.PROBES).standard_normal(X.shape[1])
         return top_eigenpair(lambda v: X.T @ (X @ v), guess, 1e-10)[0] / self.n
 
     @lazy
@@ -331,7 +331,7 @@ class Problem(Displayed):
 
     def check_gradient(self, w: Any = None, seed: int = 0) -> float:
         """The relative error between ∇f and central differences, at `w` or a random point. Expect about 1e-10."""
-        rng, f, units = generator(seed, Stream.GRADIENT_CHECK), self.objective.value_at, np.ones(self.size)
+        rng, f, units = generator(seed, Stream.PROBES), self.objective.value_at, np.ones(self.size)
         if self.convex:
             sizes = np.sqrt(squared_sums(self.X, axis=0) / self.n + self.lam)
             units = np.tile(1 / np.where(sizes > 0, sizes, 1.0), self.loss.width())

@@ -33,7 +33,7 @@ def top_eigenpair(times: Product, guess: Floats, tolerance: float) -> tuple[floa
 
 def sharpness_along(objective: Objective, W: Floats, tolerance: float) -> Floats:
     """Each search starts near the last one's answer."""
-    noise, top = generator(0, Stream.GRADIENT_CHECK), np.zeros(objective.size)
+    noise, top = generator(0, Stream.PROBES), np.zeros(objective.size)
     values = np.empty(len(W))
     for place, w in enumerate(W):
         guess = top + 0.3 * noise.standard_normal(len(w)) / np.sqrt(len(w))

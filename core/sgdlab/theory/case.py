@@ -13,7 +13,7 @@ from sgdlab.engine.plan import Plan
 from sgdlab.engine.sampling import gradient_noise
 from sgdlab.problems import metrics
 from sgdlab.problems.needs import no_prox, smooth, unmet
-from sgdlab.theory import bound as needs
+from sgdlab.theory import conditions
 from sgdlab.theory.bound import Bound
 from sgdlab.wording import latex_number
 
@@ -50,11 +50,15 @@ class Case:
     @property
     def not_plain(self) -> str | None:
         """Whatever makes a step other than w − γg on a smooth f."""
-        return unmet(self.problem, [smooth, no_prox]) or needs.no_momentum(self.plan) or needs.plain_steps(self.plan)
+        return (
+            unmet(self.problem, [smooth, no_prox])
+            or conditions.no_momentum(self.plan)
+            or conditions.plain_steps(self.plan)
+        )
 
     @property
     def not_plain_sgd(self) -> str | None:
-        return needs.independent_draws(self.method.sampling) or self.not_plain
+        return conditions.independent_draws(self.method.sampling) or self.not_plain
 
     def rounding(self, metric: str) -> float:
         """Each step rounds w, and the error fades only at the method's own rate, so slow methods stall further out."""

@@ -14,7 +14,7 @@ from sgdlab.methods.sgd import SGD
 from sgdlab.problems import metrics, needs
 from sgdlab.problems.problem import Problem
 from sgdlab.settings import Method, RunSettings
-from sgdlab.theory.bound import no_momentum, plain_steps
+from sgdlab.theory.conditions import no_momentum, plain_steps
 from sgdlab.theory.moments import BLOCK_CELLS, Moments, curvatures
 
 #: About a second, in multiply-adds of a matrix–vector product. A count, so every machine refuses the same requests.

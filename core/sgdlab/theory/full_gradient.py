@@ -9,7 +9,7 @@ from sgdlab.arrays import Floats
 from sgdlab.engine.solver import solve
 from sgdlab.methods.gradient_descent import accelerated_rate
 from sgdlab.problems.needs import no_l1, quadratic, strongly_convex
-from sgdlab.theory import bound as needs
+from sgdlab.theory import conditions
 from sgdlab.theory.bound import Bound
 from sgdlab.theory.case import DISTANCE, GAP, HANDBOOK, Case, Filled, geometric
 from sgdlab.wording import latex_number
@@ -20,9 +20,8 @@ _MOST_REPLAYED = 2**22  # weights, over all steps
 def gradient_descent(case: Case) -> Iterable[Bound]:
     if not case.problem.smooth or case.problem.penalty.active:
         return
-    reason = needs.no_momentum(case.plan) or needs.step_at_most(case.step, 2 * case.safe_step)
+    reason = conditions.no_momentum(case.plan) or conditions.step_at_most(case.step, 2 * case.safe_step)
     linear, rate = reason or strongly_convex(case.problem), case.step * case.mu
-    scale = case.r0 / (2 * case.step)
     yield case.bound(
         "Linear rate", DISTANCE, r"(1 - \gamma\mu)^t r_0", HANDBOOK, linear, lambda: geometric(rate, case.r0)
     )
@@ -32,7 +31,7 @@ def gradient_descent(case: Case) -> Iterable[Bound]:
     )  # fmt: skip
     yield case.bound(
         "Convex rate 1/t", GAP, r"\frac{r_0}{2\gamma t}", HANDBOOK, reason,
-        lambda: (rf"\frac{{{latex_number(scale)}}}{{t}}", lambda t: scale / t), first=1,
+        lambda: _over(case.r0 / (2 * case.step), "t", lambda t: t), first=1,
     )  # fmt: skip
 
 
@@ -40,7 +39,7 @@ def nesterov(case: Case) -> Iterable[Bound]:
     yield case.bound(
         "Accelerated rate", GAP, r"\left(1 - \sqrt{\mu/L}\right)^t \left(\Delta_0 + \tfrac{\mu}{2} r_0\right)",
         "Nesterov's rate for strongly convex functions",
-        needs.step_equal(case.step, 1 / case.problem.L),
+        conditions.step_equal(case.step, 1 / case.problem.L),
         lambda: geometric(math.sqrt(case.mu / case.problem.L), case.gap0() + case.mu * case.r0 / 2),
     )  # fmt: skip
 
@@ -53,19 +52,15 @@ def heavy_ball(case: Case) -> Iterable[Bound]:
         "Heavy-ball rate", DISTANCE,
         r"(1 + (1 + \rho) t)^2 \rho^{2t} r_0, \quad \rho = \tfrac{\sqrt{L/\mu} - 1}{\sqrt{L/\mu} + 1}",
         "The rate is Polyak's (1964); the factor before it comes from solving the recursion at curvature L",
-        quadratic(problem) or needs.step_equal(case.step, case.plan.step_rule.size(case.plan)),
+        quadratic(problem) or conditions.step_equal(case.step, case.plan.step_rule.size(case.plan)),
         lambda: (text, lambda t: ((1 + (1 + rho) * t) * rho**t) ** 2 * r0),
     )  # fmt: skip
-
-
-def _over(scale: float, below: str, curve: Callable[[Floats], Floats]) -> Filled:
-    return rf"\frac{{{latex_number(scale)}}}{{{below}}}", lambda t: scale / curve(t)
 
 
 def proximal_descent(case: Case) -> Iterable[Bound]:
     if not (case.problem.smooth and case.problem.penalty.active):
         return
-    reason = needs.no_momentum(case.plan) or needs.step_at_most(case.step, 1 / case.problem.L)
+    reason = conditions.no_momentum(case.plan) or conditions.step_at_most(case.step, 1 / case.problem.L)
     source = "The rate of the proximal gradient method"
     yield case.bound(
         "Proximal linear rate", DISTANCE, r"(1 - \gamma\mu)^t r_0", source, reason or strongly_convex(case.problem),
@@ -96,7 +91,7 @@ def subgradient_descent(case: Case) -> Iterable[Bound]:
     yield case.bound(
         "Bound on the least gap so far", r"\min_{k < t} f(w_k) - f^*",
         r"\frac{r_0 + \sum_{k < t} \gamma_k^2 \|g_k\|^2}{2 \sum_{k < t} \gamma_k}", "The subgradient method's bound",
-        needs.no_momentum(plan) or no_l1(problem) or too_long, fill, first=1,
+        conditions.no_momentum(plan) or no_l1(problem) or too_long, fill, first=1,
     )  # fmt: skip
 
 
@@ -104,7 +99,7 @@ def fista(case: Case) -> Iterable[Bound]:
     restarted = "needs no restart" if case.method.restart else None
     yield case.bound(
         "FISTA rate 1/t²", GAP, r"\frac{2 r_0}{\gamma (t + 1)^2}", "The rate of FISTA",
-        restarted or needs.step_at_most(case.step, 2 * case.safe_step),
+        restarted or conditions.step_at_most(case.step, 2 * case.safe_step),
         lambda: _over(2 * case.r0 / case.step, "(t + 1)^2", lambda t: (t + 1) ** 2), first=1,
     )  # fmt: skip
 
@@ -126,3 +121,7 @@ def conjugate_gradients(case: Case) -> Iterable[Bound]:
         "The rate of conjugate gradients", strongly_convex(case.problem),
         lambda: geometric(1 - accelerated_rate(case.problem) ** 2, 4 * case.gap0()),
     )  # fmt: skip
+
+
+def _over(scale: float, below: str, curve: Callable[[Floats], Floats]) -> Filled:
+    return rf"\frac{{{latex_number(scale)}}}{{{below}}}", lambda t: scale / curve(t)

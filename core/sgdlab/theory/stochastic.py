@@ -6,7 +6,7 @@ from collections.abc import Iterable
 import numpy as np
 
 from sgdlab.problems.needs import no_prox, penalised, strongly_convex
-from sgdlab.theory import bound as needs
+from sgdlab.theory import conditions
 from sgdlab.theory.bound import Bound
 from sgdlab.theory.case import GOWER, HANDBOOK, MEAN_DISTANCE, MEAN_GAP, Case, Filled, geometric, power
 from sgdlab.wording import latex_number
@@ -15,7 +15,7 @@ _MOST_SUMMED = 5_000_000
 
 
 def constant_sgd(case: Case) -> Iterable[Bound]:
-    reason = case.not_plain_sgd or strongly_convex(case.problem) or needs.step_at_most(case.step, case.safe_step)
+    reason = case.not_plain_sgd or strongly_convex(case.problem) or conditions.step_at_most(case.step, case.safe_step)
     floor = math.nan if reason else 2 * case.step * case.noise() / case.mu
     source, floor_latex = f"Theorem 3.1 of {GOWER}", r"\frac{2\gamma\sigma^2}{\mu}"
     yield case.bound(
@@ -51,7 +51,7 @@ def _averaged_sgd(case: Case) -> Bound:
         r"\frac{R}{2\gamma(1 - 2\gamma\mathcal{L})(t - t_0)} + \frac{\gamma\sigma^2}{1 - 2\gamma\mathcal{L}}, \quad "
         r"R = (1 - \gamma\mu)^{t_0+1} r_0 + 2\gamma^2\sigma^2 \min\{t_0 + 1, \tfrac{1}{\gamma\mu}\}",
         f"After {HANDBOOK}, for an average that starts at step t₀ + 1",
-        unaveraged or case.not_plain_sgd or needs.step_below(step, case.safe_step), fill, raw=False, first=start + 1,
+        unaveraged or case.not_plain_sgd or conditions.step_below(step, case.safe_step), fill, raw=False, first=start + 1,
     )  # fmt: skip
 
 
@@ -68,7 +68,7 @@ def switch_sgd(case: Case) -> Iterable[Bound]:
         "Switch bound", MEAN_DISTANCE,
         r"\frac{8\sigma^2}{\mu^2 t} + \frac{16 \lceil \mathcal{L}/\mu \rceil^2 r_0}{e^2 t^2}, \quad t \ge t^*",
         f"Theorem 3.2 of {GOWER}",
-        case.not_plain_sgd or needs.step_equal(case.step, case.safe_step) or too_short, fill, first=float(t_star),
+        case.not_plain_sgd or conditions.step_equal(case.step, case.safe_step) or too_short, fill, first=float(t_star),
     )  # fmt: skip
 
 
@@ -78,10 +78,10 @@ def saga(case: Case) -> Iterable[Bound]:
     n, lam = problem.n, problem.lam
     reason = (
         (None if method.sampling in ("iid", "subset") else f"needs iid sampling; yours is {method.sampling}")
-        or (None if method.batch == 1 else f"needs a batch of 1; yours is {method.batch}")
+        or conditions.single_rows(case.plan)
         or case.not_plain
         or penalised(problem)
-        or needs.step_equal(case.step, 1 / (3 * problem.L_max))
+        or conditions.step_equal(case.step, 1 / (3 * problem.L_max))
     )
     yield case.bound(
         "SAGA rate", MEAN_DISTANCE,
@@ -97,10 +97,10 @@ def reshuffled_sgd(case: Case) -> Iterable[Bound]:
     if case.method.sampling != "reshuffle":
         return
     reason = (
-        (None if case.method.batch == 1 else f"needs a batch of 1; yours is {case.method.batch}")
+        conditions.single_rows(case.plan)
         or case.not_plain
         or penalised(problem)
-        or needs.step_at_most(case.step, 1 / problem.L_max)
+        or conditions.step_at_most(case.step, 1 / problem.L_max)
     )
     yield case.bound(
         "Reshuffling bound", MEAN_DISTANCE,
@@ -129,7 +129,7 @@ def weighted_sgd(case: Case) -> Iterable[Bound]:
     yield case.bound(
         "Weighted-average bound", r"\mathbb{E} f(\bar w_t) - f^*",
         r"\frac{r_0 + 2\sigma^2 \sum_{k < t} \gamma_k^2}{\sum_{t_0 \le k < t} \gamma_k}", f"After {HANDBOOK}",
-        case.not_plain_sgd or too_long or needs.step_at_most(steps.max(), case.safe_step / 2), fill,
+        case.not_plain_sgd or too_long or conditions.step_at_most(steps.max(), case.safe_step / 2), fill,
         raw=False, first=start + 1,
     )  # fmt: skip
 
@@ -145,6 +145,6 @@ def coordinate_descent(case: Case) -> Iterable[Bound]:
     yield case.bound(
         "Coordinate rate", MEAN_GAP, rf"\left(1 - \tfrac{{\mu}}{{{latex}}}\right)^t \Delta_0",
         "Each step gains at least (∂ⱼf)²/(2Lⱼ), and ‖∇f‖² ≥ 2μΔ",
-        reason or no_prox(case.problem) or strongly_convex(case.problem) or needs.step_equal(case.step, 1),
+        reason or no_prox(case.problem) or strongly_convex(case.problem) or conditions.step_equal(case.step, 1),
         lambda: geometric(case.mu / total, case.gap0()),
     )  # fmt: skip

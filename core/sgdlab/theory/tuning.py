@@ -10,7 +10,7 @@ from sgdlab.problems.needs import no_prox, quadratic, require, strongly_convex
 from sgdlab.problems.problem import Problem
 from sgdlab.schema.kinds import Number
 from sgdlab.settings import Method
-from sgdlab.theory.bound import independent_draws
+from sgdlab.theory.conditions import independent_draws
 
 _EPSILON = Number(None, "ε", "The mean squared distance to reach.", low=1e-100, high=1e100)
 

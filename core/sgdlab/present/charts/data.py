@@ -9,7 +9,8 @@ from sgdlab.arrays import Floats, Ints, dense
 from sgdlab.present.charts import style
 from sgdlab.present.charts.style import NEUTRAL, Figure, Trace
 from sgdlab.present.charts.ticks import exponents, powers_of_ten
-from sgdlab.studies.diagnosis import Classes, Diagnosis, Histogram, feature_names
+from sgdlab.present.diagnosis_report import feature_names
+from sgdlab.studies.diagnosis import Classes, Diagnosis, Histogram
 from sgdlab.wording import shortened
 
 _BLUE, _ORANGE, _RED = style.colour(0), style.colour(1), style.colour(3)

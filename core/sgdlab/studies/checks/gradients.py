@@ -28,7 +28,7 @@ def check_gradient(gradient: Callable[..., Any], against: Any, w: Any = None, *,
     """
     if not inspect.isfunction(gradient) or not (isinstance(against, Problem) or (callable(against) and w is not None)):
         raise InputError("Pass your gradient function, then against=problem, or against=your_f with a point w=....")
-    rng, known = generator(seed, Stream.GRADIENT_CHECK), isinstance(against, Problem)
+    rng, known = generator(seed, Stream.PROBES), isinstance(against, Problem)
     centre = against.start(w) if known else weights("w", w, np.size(w))
     points = centre + rng.standard_normal((_POINTS, len(centre))) * _spread(against, centre)
     try:

@@ -10,11 +10,11 @@ import streamlit as st
 from sgdlab.data.dataset import Dataset
 from sgdlab.data.simulated import HOLDOUT_ROWS
 from sgdlab.data.table import Table
+from sgdlab.present import diagnosis_report as findings
 from sgdlab.present import report
 from sgdlab.present.charts import data as figures
 from sgdlab.settings import Experiment
-from sgdlab.studies import diagnosis as findings
-from sgdlab.studies.diagnosis import Diagnosis, DiagnosisTask
+from sgdlab.studies.diagnosis import Diagnosis, DiagnosisTask, scaling_in_use
 from sgdlab.ui import chart, text
 from sgdlab.ui.cache import CACHE
 from sgdlab.ui.state import State
@@ -72,7 +72,7 @@ def diagnostics(experiment: Experiment, diagnosis: Diagnosis | None) -> None:
 
 
 def _standardising(experiment: Experiment, diagnosis: Diagnosis) -> str:
-    in_use = findings.scaling_in_use(experiment.problem)
+    in_use = scaling_in_use(experiment.problem)
     rows = [
         [_SCALINGS[choice] + " (in use)" * (choice is in_use), *map(number, side[:3]), whole(side.t_star)]
         for choice, side in diagnosis.standardising.items()
