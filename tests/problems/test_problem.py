@@ -114,3 +114,15 @@ def test_a_problem_survives_pickling(model):
     f_star = problem.f_star
     for copy in map(pickle.loads, (fresh, pickle.dumps(problem))):
         assert (copy.model, copy.lam, copy.f_star) == (model, problem.lam, f_star)
+
+
+@pytest.mark.parametrize("model", ["logistic", "network"])
+@pytest.mark.parametrize("shape", [(5, 1), (5, 6), (3,)])
+def test_rows_to_predict_need_the_problem_s_features(model, shape):
+    problem = Problem(Dataset(X, SIGNS), model)
+    with pytest.raises(InputError, match="the 3 features"):
+        problem.predict(np.ones(problem.size), np.ones(shape))
+
+
+def test_rows_to_predict_may_be_lists():
+    assert Problem(Dataset(X, SIGNS)).predict([1, 0, 0], [[2, 0, 0], [-2, 0, 0]]).tolist() == [1, 0]

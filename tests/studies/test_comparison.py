@@ -153,3 +153,10 @@ def test_an_expectation_that_does_not_fit_is_left_out_with_its_reason():
     comparison = finished(experiment, Cache(2**28))
     assert "this server has 127 MB for it: lower d" in comparison.expectation
     assert comparison.bounds and comparison.outcomes[0].repeats
+
+
+def test_wrong_arguments_are_named():
+    with pytest.raises(sgdlab.InputError, match="Pass an sgdlab"):
+        sgdlab.compare(Method())
+    with pytest.raises(sgdlab.InputError, match="threads = 0"):
+        sgdlab.compare(Experiment(), threads=0)

@@ -300,6 +300,19 @@ def test_the_theory_step_moves_with_the_batch(problem):
     assert guide.at == pytest.approx([0.5 / problem.L_max, 0.5 / (0.75 * problem.L + problem.L_max / 4)])
 
 
+@pytest.mark.parametrize("changes", [{"model": "hinge"}, {"algorithm": "sign"}])
+def test_the_default_step_is_that_of_a_run_as_long_as_the_cells(changes):
+    def guide_at(**over):
+        grid = Grid(experiment, {"step": [0.1]} | over)
+        return guides(grid, problem)[0].at
+
+    experiment = SMALL.replace(epochs=50, **changes)
+    problem = Source(experiment.problem, 0).problem
+    taken = [sgdlab.solve(problem, experiment.method, epochs).step[1] for epochs in (50, 200)]
+    assert taken[0] > taken[1]
+    assert (guide_at(), guide_at(epochs=[50, 200])) == (pytest.approx(taken[:1]), pytest.approx(taken))
+
+
 @pytest.mark.parametrize("name", NUMBERS)
 def test_every_setting_has_a_usual_range(name):
     values = [SWEEPABLE[name].check(name, value) for value in spaced(name) if value is not None]

@@ -34,7 +34,7 @@ class Dataset:
     squared_norms: Floats = field(init=False)  # ‖x_i‖² for each row
 
     def __post_init__(self) -> None:
-        X, y = _matrix(self.X), np.asanyarray(self.y)
+        X, y = as_matrix(self.X), np.asanyarray(self.y)
         if X.ndim != 2 or 0 in X.shape:
             raise InputError(f"X has shape {X.shape}: it needs two axes, with at least one row and one column.")
         y = y[:, 0] if y.shape[1:] == (1,) else y
@@ -86,7 +86,7 @@ class Dataset:
         return f"Dataset({self.n} rows × {self.d} features)"
 
 
-def _matrix(X: Any) -> Matrix:
+def as_matrix(X: Any) -> Matrix:
     if not hasattr(X, "tocsr"):
         return numbers("X", X)
     if np.iscomplexobj(X):

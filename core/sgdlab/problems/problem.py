@@ -9,7 +9,7 @@ from typing import Any, cast
 import numpy as np
 
 from sgdlab.arrays import EPS, Floats, dense, read_only, squared_sums, transposed
-from sgdlab.data.dataset import Dataset, weights
+from sgdlab.data.dataset import Dataset, as_matrix, weights
 from sgdlab.data.streams import Stream, generator
 from sgdlab.display import Displayed
 from sgdlab.errors import InputError
@@ -161,8 +161,12 @@ class Problem(Displayed):
 
     def scores(self, w: Any, X: Any = None) -> Floats:
         """A row for each score, and a column for each row of X, which defaults to the training rows."""
-        on = self.objective if X is None else replace(self.objective, X=X, y=np.zeros(X.shape[0]))
-        return on.scores(self._point(w))
+        if X is None:
+            return self.objective.scores(self._point(w))
+        X = as_matrix(X)
+        if X.shape[1:] != (self.d,):  # compiled code would read and write past the end of a row
+            raise InputError(f"X has shape {X.shape}: give a row for each example, with the {self.d} features.")
+        return replace(self.objective, X=X, y=np.zeros(X.shape[0])).scores(self._point(w))
 
     def predict(self, w: Any, X: Any = None) -> Any:
         """For each row, a place in `classes`, or a number in the target's units."""

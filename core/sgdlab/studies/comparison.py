@@ -18,7 +18,7 @@ from sgdlab.problems.metrics import measure
 from sgdlab.problems.problem import Problem
 from sgdlab.problems.registry import MODELS
 from sgdlab.settings import Experiment, Method, ProblemSettings, ViewSettings
-from sgdlab.studies.repeats import Repeats, RepeatSolver, Wanted, distinct_seeds
+from sgdlab.studies.repeats import THREADS, Repeats, RepeatSolver, Wanted, distinct_seeds
 from sgdlab.theory.expectation import expected_cost
 lazy from sgdlab.data.table import Table
 
@@ -65,8 +65,10 @@ class Comparison(Displayed):
 
 def compare(experiment: Experiment, table: Table | None = None, threads: int = CORES) -> Comparison:
     """Run all that an experiment shows. One made on a file of your own needs that file, as `table`."""
+    if not isinstance(experiment, Experiment):
+        raise InputError("Pass an sgdlab.Experiment, such as sgdlab.Experiment.of({'model': 'ridge'}).")
     task = ComparisonTask(experiment, table)
-    task.advance(threads=threads)
+    task.advance(threads=THREADS.check("threads", threads))
     return task.result()
 
 

@@ -8,7 +8,7 @@ from sgdlab import theory
 from sgdlab.engine.plan import Plan
 from sgdlab.errors import InputError
 from sgdlab.problems.problem import Problem
-from sgdlab.settings import Method
+from sgdlab.settings import Method, RunSettings
 from sgdlab.settings.method import SEARCHES
 from sgdlab.studies.sweeps.grid import Grid
 from sgdlab.wording import number
@@ -47,11 +47,12 @@ def _default_step(grid: Grid, problem: Problem | None, name: str, methods: list[
     if problem is None:
         note = "The default step is worked out anew for each problem."
         return [Guide("Default step", name, [1.0] * len(methods), note)] if name == "step_scale" else []
-    steps = [1.0 if name == "step_scale" else _first_step(grid, problem, method) for method in methods]
+    cells = list(zip(methods, grid.over.get("epochs", [grid.experiment.run.epochs] * len(methods)), strict=True))
+    steps = [1.0 if name == "step_scale" else first_step(_plan(problem, *cell)) for cell in cells]
     rules = []
-    for method in methods:
+    for cell in cells:
         with contextlib.suppress(InputError):  # a cell that cannot run
-            rules.append(_plan(grid, problem, method).step_rule)
+            rules.append(_plan(problem, *cell).step_rule)
     if not all(rule.proven for rule in rules):
         return [Guide("Default step", name, steps, "The default step is a rule of thumb: no theorem gives it here.")]
     without = " It takes no account of momentum." if any(method.momentum for method in methods) else ""
@@ -62,7 +63,7 @@ def _stability(grid: Grid, problem: Problem | None, name: str, methods: list[Met
     heavy_ball = all(method.momentum_form == "heavy-ball" or not method.momentum for method in methods)
     if problem is None or not heavy_ball or (methods[0].algorithm, methods[0].schedule) != ("gd", "constant"):
         return []
-    unit = 1.0 if name == "step" else _first_step(grid, problem, methods[0])
+    unit = 1.0 if name == "step" else first_step(_plan(problem, methods[0], grid.experiment.run.epochs))
     limits = [theory.stable_step_limit(problem, method.momentum) / unit for method in methods]
     note = "On ridge, GD converges exactly where γL < 2 + 2β and β < 1."
     return [Guide("Stability limit", name, limits, note, limit=True)]
@@ -81,13 +82,12 @@ def _best_batch(grid: Grid, problem: Problem | None, name: str, methods: list[Me
     return [Guide("Theory's best batch", name, [batch] * len(methods), f"{note}, with the step chosen for that gap.")]
 
 
-def _plan(grid: Grid, problem: Problem, method: Method) -> Plan:
-    run = grid.experiment.run.replace(epochs=1e7)  # enough for any batch; the first step does not depend on it
-    return Plan(problem, method, run, 2)
-
-
-def _first_step(grid: Grid, problem: Problem, method: Method) -> float:
-    return first_step(_plan(grid, problem, method))
+def _plan(problem: Problem, method: Method, epochs: float) -> Plan:
+    """Some default steps depend on the run's length. A cell too short for one step still has a place on a guide."""
+    try:
+        return Plan(problem, method, RunSettings(epochs=epochs), 2)
+    except InputError:
+        return Plan(problem, method, RunSettings(epochs=1e7), 2)
 
 
 def first_step(plan: Plan) -> float:
