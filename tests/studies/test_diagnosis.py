@@ -13,7 +13,7 @@ from sgdlab.present import diagnosis_report as findings
 from sgdlab.present.charts import data as charts
 from sgdlab.problems.registry import MODELS
 from sgdlab.settings import ProblemSettings
-from sgdlab.studies.diagnosis import DiagnosisTask
+from sgdlab.studies.diagnosis import MOST_CORRELATED, DiagnosisTask
 
 FIGURES = [draw for name, draw in vars(charts).items() if name.endswith("_figure")]
 
@@ -118,7 +118,7 @@ def test_hard_problems_give_valid_bounded_figures(model, settings):
     found = diagnose(model=model, **settings)
     for draw in FIGURES:
         go.Figure(draw(found))
-    assert len(found.correlations) == min(found.problem.d, findings.MOST_CORRELATED)
+    assert len(found.correlations) == min(found.problem.d, MOST_CORRELATED)
     if not found.problem.lam and model in ("ridge", "logistic"):
         assert np.count_nonzero(found.spectrum.values) == np.linalg.matrix_rank(found.problem.X)
     assert "nan" not in findings.on_standardising(found) + findings.on_worst_row(found)
@@ -151,7 +151,7 @@ def test_sparse_rows_give_the_findings_of_dense_ones():
 
 
 def test_a_wide_problem_shows_its_largest_eigenvalues_and_weights(monkeypatch):
-    monkeypatch.setattr(findings, "MOST_IN_A_HESSIAN", 100)
+    monkeypatch.setattr("sgdlab.studies.diagnosis.MOST_IN_A_HESSIAN", 100)
     found = diagnose(sparse_table(sparse.random_array((150, 9000), density=0.005, rng=0, format="csr")), dataset="file")
     X, w = found.problem.X.toarray(), found.problem.w_star
     assert found.spectrum.values == pytest.approx(np.linalg.svdvals(X)[:20] ** 2 / 150, rel=1e-5)

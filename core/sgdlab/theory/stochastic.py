@@ -51,7 +51,8 @@ def _averaged_sgd(case: Case) -> Bound:
         r"\frac{R}{2\gamma(1 - 2\gamma\mathcal{L})(t - t_0)} + \frac{\gamma\sigma^2}{1 - 2\gamma\mathcal{L}}, \quad "
         r"R = (1 - \gamma\mu)^{t_0+1} r_0 + 2\gamma^2\sigma^2 \min\{t_0 + 1, \tfrac{1}{\gamma\mu}\}",
         f"After {HANDBOOK}, for an average that starts at step t₀ + 1",
-        unaveraged or case.not_plain_sgd or conditions.step_below(step, case.safe_step), fill, raw=False, first=start + 1,
+        unaveraged or case.not_plain_sgd or conditions.step_below(step, case.safe_step), fill,
+        raw=False, first=start + 1,
     )  # fmt: skip
 
 
