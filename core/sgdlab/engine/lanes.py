@@ -123,7 +123,9 @@ class _PackDriver(loop.CompiledDriver):
         lanes = [*singles, *[singles[0]] * (WIDTH - len(singles))]
         vars(self).update(vars(singles[0]))
         self._stepper = _stacked([lane._stepper for lane in lanes])
-        self._loop = kernel_for(_advance_lanes, self._stepper)
+        # The kinds of part fix every type, and numba would take as long to find those again as to run several lanes.
+        kernel = kernel_for(_advance_lanes, self._stepper)
+        self._loop = kernel.get_overload(kernel.signatures[0]) if kernel.overloads else kernel
         self._scales = simd.Vector([lane._plan.values["step"] for lane in lanes])
         self._carried, self.chunks = simd.Vectors.zeros(1), 0
         self.latest: Chunk

@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from sgdlab.arrays import Floats
 from sgdlab.engine import lanes
 from sgdlab.engine.plan import Plan
 from sgdlab.engine.run import Run
@@ -132,18 +133,18 @@ class SweepTask(Task):
                         solver.advance()
                     yield None
                 if next(ended) == len(seeds):
-                    for lane, place in enumerate(pack):
-                        repeats = Repeats([found[seed][lane].result() for seed in seeds])
-                        self.record(place, (yield from self._score(repeats, exact)))
+                    runs = [[solver.result() for solver in found[seed]] for seed in seeds]
+                    finals = np.array([_finals(of_seed, self.grid.metric) for of_seed in runs])
+                    for place, of_cell, scores in zip(pack, zip(*runs, strict=True), finals.T, strict=True):
+                        self.record(place, (yield from self._score(Repeats(of_cell), scores, exact)))
             except InputError as error:
                 self._refuse(list(pack), error)
 
         return list(map(job, seeds))
 
-    def _score(self, repeats: Repeats, exact: float) -> Generator[None, None, CellScores]:
+    def _score(self, repeats: Repeats, scores: Floats, exact: float) -> Generator[None, None, CellScores]:
         """Measures whole curves only where they are drawn, or where one ends near enough the target to reach it."""
         grid, accuracy = self.grid, self.grid.experiment.view.accuracy
-        scores = np.array([_final(run, grid.metric) for run in repeats.runs])
         reached = grid.score == "cost" and scores.min() <= 2 * accuracy
         for run in repeats.runs if grid.curves or reached else ():
             run.metric(grid.metric)
@@ -162,8 +163,12 @@ class SweepTask(Task):
             self.record(place, CellScores(math.nan, REFUSED, str(error)))
 
 
-def _final(run: Run, metric: str) -> float:
-    return math.inf if run.status is Status.DIVERGED else measure(run.problem, metric, run.w[None])[0]
+def _finals(runs: list[Run], metric: str) -> Floats:
+    """Of runs on one problem, in one product."""
+    finals, ended = np.full(len(runs), np.inf), [run.status is not Status.DIVERGED for run in runs]
+    if any(ended):
+        finals[ended] = measure(runs[0].problem, metric, np.array([run.w for run in runs])[ended])
+    return finals
 
 
 def run_cells(grid: Grid, places: list[Index]) -> list[CellScores]:
