@@ -31,6 +31,7 @@ class Dataset:
     credit: str = ""
     intercept: bool = False  # the last column is the constant one, which takes no L1 penalty or constraint
     labelled: bool = False  # y names classes, even where it holds numbers
+    class_names: tuple[str, ...] = ()  # in the order of y's values, where those only stand for them
     squared_norms: Floats = field(init=False)  # ‖x_i‖² for each row
 
     def __post_init__(self) -> None:

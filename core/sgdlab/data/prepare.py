@@ -34,7 +34,7 @@ def prepare(table: Table, settings: ProblemSettings, seed: int, credit: str = ""
     sparse = table.sparse_among(features) if stays_sparse else []
     dense = list(filterfalse(set(sparse).__contains__, features))
     frame, rows = _complete_rows(table.select([*dense, target]), report)
-    y, classes = target_of(frame[target], settings, report)
+    y, classes, class_names = target_of(frame[target], settings, report)
     order, n = _split(y, classes, settings.holdout, seed, report)
     offset = settings.intercept and settings.model_type.convex  # a network has its own biases
     y = centred(y[order], n, settings, report) if offset and not classes else y[order]
@@ -51,6 +51,7 @@ def prepare(table: Table, settings: ProblemSettings, seed: int, credit: str = ""
         "feature_names": names,
         "intercept": intercept,
         "labelled": classes > 0,
+        "class_names": class_names,
     }
     if n == len(y):
         return Dataset(X, y, report=tuple(report), credit=credit, **about)

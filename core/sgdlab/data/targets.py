@@ -20,6 +20,7 @@ _LONGEST = 40  # of a label: every row takes the room of the longest
 class Target(NamedTuple):
     y: NDArray[Any]  # numbers; −1 and +1 for two classes; the labels themselves for more
     classes: int = 0
+    names: tuple[str, ...] = ()  # of −1 and +1
 
 
 def target_of(column: pd.Series, settings: ProblemSettings, report: list[str]) -> Target:
@@ -69,7 +70,7 @@ def _against_the_rest(codes: Ints, classes: list[str], positive: str, target: st
         f"{target} is +1 for {brief(chosen)} ({counted(is_positive.sum(), 'row')}) "
         f"and −1 for {listed(classes)} ({counted((~is_positive).sum(), 'row')})."
     )
-    return Target(np.where(is_positive, 1.0, -1.0), 2)
+    return Target(np.where(is_positive, 1.0, -1.0), 2, (classes[0] if len(classes) == 1 else "the rest", chosen))
 
 
 def _amounts(column: pd.Series, settings: ProblemSettings, report: list[str]) -> Target:

@@ -10,6 +10,7 @@ import sgdlab
 from sgdlab import Experiment, InputError, Method, Pin, Problem, plot, simulate, solve
 from sgdlab.present import exports, pictures, report
 from sgdlab.present.pictures.boundary import leads
+from sgdlab.present.pictures.picture import class_names
 from sgdlab.settings import links
 from sgdlab.settings.run import PICTURE_LABELS
 from sgdlab.studies.regularisation import regularisation_path
@@ -75,6 +76,12 @@ def test_the_confusion_matrix_is_scikit_learns_on_the_held_out_rows():
     counts = np.array(plot(run, picture="confusion").data[0].customdata)
     assert_array_equal(counts, confusion_matrix(rows.y, predicted))
     assert (counts != counts.T).any()
+
+
+def test_two_classes_keep_their_names():
+    rows = b"x,pet\n1,cat\n2,dog\n3,cat\n4,owl\n"
+    assert class_names(Problem(sgdlab.load(rows, positive="cat"))) == ["the rest", "cat"]
+    assert class_names(Problem(sgdlab.load(rows.replace(b"owl", b"dog")))) == ["cat", "dog"]
 
 
 def test_the_boundary_divides_the_plane_as_the_model_does():

@@ -41,7 +41,7 @@ def classifies(problem: Problem) -> str | None:
 
 
 def class_names(problem: Problem) -> list[str]:
-    return list(map(label, problem.classes))
+    return list(problem.data.class_names or map(label, problem.classes))
 
 
 def time_axis(view: ViewSettings) -> dict[str, Any]:
