@@ -130,7 +130,8 @@ def minimise(objective: LinearObjective, h: Separable, w: Floats) -> Floats:
         residual = math.sqrt(g @ (g / scales) / height)
         if residual < EPS or residual > last_residual / 2:
             break
-        move = _newton_step(objective, h, w, g, damping * scales + h.l2, scales, min(0.1, math.sqrt(residual)))
+        tolerance = min(0.1, max(math.sqrt(residual), EPS / residual))  # no step can get below rounding error
+        move = _newton_step(objective, h, w, g, damping * scales + h.l2, scales, tolerance)
         promised = -g @ move
         if may_fall_for_ever and promised < 1e-11 and np.ptp(objective.scores(move)) > 0.5:
             raise InputError(SEPARABLE)

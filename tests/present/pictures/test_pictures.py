@@ -1,4 +1,5 @@
 import numpy as np
+import pandas as pd
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from playwright.sync_api import expect
@@ -79,9 +80,9 @@ def test_the_confusion_matrix_is_scikit_learns_on_the_held_out_rows():
 
 
 def test_two_classes_keep_their_names():
-    rows = b"x,pet\n1,cat\n2,dog\n3,cat\n4,owl\n"
+    rows = pd.DataFrame({"x": [1.5, 2, 3, 4], "pet": ["cat", "dog", "cat", "owl"]})
     assert class_names(Problem(sgdlab.load(rows, positive="cat"))) == ["the rest", "cat"]
-    assert class_names(Problem(sgdlab.load(rows.replace(b"owl", b"dog")))) == ["cat", "dog"]
+    assert class_names(Problem(sgdlab.load(rows.replace("owl", "dog")))) == ["cat", "dog"]
 
 
 def test_the_boundary_divides_the_plane_as_the_model_does():
