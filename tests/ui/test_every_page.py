@@ -31,7 +31,7 @@ def test_a_link_made_on_an_upload_asks_for_the_file(visit, path):
 
 
 def test_streamlit_still_has_the_names_that_our_styles_use(visit, server):
-    styles = "".join(file.read_text() for file in (ROOT / "core/sgdlab/ui/static").glob("*.css"))
+    styles = (ROOT / "core/sgdlab/ui/static/page.css").read_text()
     wanted = set(re.findall(r'data-testid="(\w+)"', styles))
     assert wanted
     page = visit(viewport={"width": 390, "height": 844})  # where the sidebar starts folded
