@@ -35,7 +35,7 @@ def test_streamlit_still_has_the_names_that_our_styles_use(visit, server):
     wanted = set(re.findall(r'data-testid="(\w+)"', styles))
     assert wanted
     page = visit(viewport={"width": 390, "height": 844})  # where the sidebar starts folded
-    page.goto(f"{server.url}/?algorithm=sgd&epochs=2000000")  # long enough to show progress
+    page.goto(f"{server.url}/?algorithm=sgd&epochs=2000000&picture=weights")  # shows progress, and a button group
     for name in wanted:
         expect(page.get_by_test_id(name).first).to_be_attached(timeout=30_000)
 
