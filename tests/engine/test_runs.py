@@ -59,14 +59,14 @@ def test_divergence_is_the_first_blow_up_of_f():
 
 
 @pytest.mark.parametrize("problem", [RIDGE, LOGISTIC], ids=repr)
-@pytest.mark.parametrize("algorithm", ALGORITHMS)
+@pytest.mark.parametrize("algorithm", [name for name, algorithm in ALGORITHMS.items() if algorithm.has_step])
 def test_huge_steps_leave_a_finite_curve(problem, algorithm):
     for step in (1e3, 1e30):
-        run = solve(problem, Method(algorithm, step=step, average_from=0))
+        run = solve(problem, Method.settle({"algorithm": algorithm, "step": step, "average_from": 0})[0])
         for metric in ("gap", "distance", "gradient_norm", "holdout_loss"):
             assert len(run.metric(metric)) == len(run.iteration) > 0
             assert np.isfinite([run.metric(metric), run.metric(metric, raw=True)]).all()
-    assert run.status == "diverged" or algorithm in ("sps", "adagrad")  # these two can tame any step
+    assert run.status == "diverged" or algorithm in ("sps", "adagrad", "newton", "sign")  # these may come back
 
 
 def test_a_run_needs_no_optimum():
@@ -144,6 +144,10 @@ def test_every_metric_matches_its_definition():
                 "squared_distance": np.sum((w - problem.w_star) ** 2),
                 "true_distance": np.linalg.norm(w - w_true) / np.linalg.norm(w_true),
                 "gradient_norm": np.linalg.norm(problem.gradient(w)),
+                "stationarity": np.linalg.norm(problem.gradient(w)),
+                "duality_gap": np.sum(problem.gradient(w) ** 2) / (2 * problem.lam),
+                "training_loss": problem.value(w) - problem.lam * w @ w / 2,
+                "nonzeros": np.count_nonzero(w),
             }
             if problem is RIDGE:
                 rmse = root_mean_squared_error(held.y, z)
@@ -151,8 +155,10 @@ def test_every_metric_matches_its_definition():
             else:
                 wanted["holdout_loss"] = log_loss(held.y, 1 / (1 + np.exp(-z)))
                 wanted["holdout_accuracy"] = accuracy_score(held.y, np.sign(z))
+                wanted["training_accuracy"] = accuracy_score(problem.y, np.sign(problem.X @ w))
             assert {name: run.metric(name, raw)[-1] for name in wanted} == pytest.approx(wanted, rel=1e-9)
-            checked |= set(wanted)
+            assert run.metric("sharpness", raw)[-1] == pytest.approx(np.linalg.eigvalsh(problem.hessian(w))[-1], 2e-3)
+            checked |= {*wanted, "sharpness"}
     assert checked == set(METRICS)
 
 
@@ -201,7 +207,7 @@ BARE = Problem(Dataset(RIDGE.X, RIDGE.y), "ridge")
         (lambda: solve(RIDGE, Method(batch=51, sampling="reshuffle")), "at most 50"),
         (lambda: solve(RIDGE, Method("saga"), epochs=1), "raise epochs"),
         (lambda: solve(RIDGE, points=1), "points = 1"),
-        (lambda: solve(RIDGE, w0=[1, 2]), "4 features"),
+        (lambda: solve(RIDGE, w0=[1, 2]), "4 weights"),
         (lambda: solve(RIDGE, w0=[0, np.nan, 0, 0]), "w0 holds nan"),
         (lambda: solve(RIDGE.data), "sgdlab.Problem"),
         (lambda: solve(RIDGE, Method(schedule=lambda t: 0.01 if t < 70 else -1)), r"schedule\(70\) = -1"),

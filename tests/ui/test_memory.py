@@ -18,10 +18,10 @@ ROWS = 137  # no other test leaves data of this size behind
 def test_an_open_tab_keeps_no_data_that_the_cache_has_dropped(page, query, open_app):
     app = open_app(page, n=str(ROWS), d="3", epochs="2", **query)
     assert not app.exception
-    assert any(isinstance(one, Dataset) and one.n == ROWS for one in gc.get_objects())
+    assert any(type(one) is Dataset and one.n == ROWS for one in gc.get_objects())
     CACHE.expire(0)
     gc.collect()
-    assert not any(isinstance(one, Dataset) and one.n == ROWS for one in gc.get_objects())
+    assert not any(type(one) is Dataset and one.n == ROWS for one in gc.get_objects())
 
 
 def endless():

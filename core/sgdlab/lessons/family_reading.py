@@ -101,7 +101,7 @@ def _claim(table: Any, base: Experiment, methods: list[str], choices: Sequence[s
     claim = Claim.of(expect(table, ("text", "kind", *needed), ("choice", *optional)))
     view = shown(base.view, base.problem.model)
     drawn = (view.left, view.right) if view.picture == "none" else (view.left,)  # a picture replaces the right chart
-    known = {"method": methods, "other": methods, "choice": choices, "metric": ("gap", *drawn)}
+    known = {"method": methods, "other": methods, "choice": choices, "metric": tuple(dict.fromkeys(["gap", *drawn]))}
     for key in known.keys() & table.keys():
         one_of(key, table[key], known[key])
     if claim.rises and claim.kind != "reaches":

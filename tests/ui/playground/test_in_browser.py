@@ -44,6 +44,7 @@ def test_the_link_opens_the_same_view_elsewhere_and_back_undoes_a_change(visit, 
     page = visit()
     opening = page.evaluate(LAST_GAP)
     nudge(page, "lam")
+    page.wait_for_url("**lam=**")
     assert visit(page.url.removeprefix(server.url)).evaluate(LAST_GAP) == page.evaluate(LAST_GAP)
     page.go_back()
     page.wait_for_function(f"opening => {LAST_GAP} === opening", arg=opening)

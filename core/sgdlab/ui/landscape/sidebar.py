@@ -1,5 +1,7 @@
 """The Landscape page's controls: the surface and the race in sight, and the rest folded away."""
 
+import re
+
 import streamlit as st
 
 from sgdlab.present.charts.landscape import inspected
@@ -84,7 +86,7 @@ def toolbar(state: State, settings: LandscapeSettings) -> None:
         # Streamlit has no label beside a box, and hides the help along with the label.
         st.markdown("Inspect", help="The method whose step is drawn, and listed in the iteration table.")
         st.selectbox(
-            "Inspect", choices, key="inspect", format_func=lambda choice: choice.partition(" ")[2],
+            "Inspect", choices, key="inspect", format_func=lambda choice: re.sub(r"^\d+\. ", "", choice),
             label_visibility="collapsed", width=250 if on_data else 160,
             on_change=lambda: state.update(inspect=choices.get(widget_value("inspect"), 1)),
         )  # fmt: skip
