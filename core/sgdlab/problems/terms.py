@@ -45,12 +45,18 @@ class Terms(Part):
 
     def add_gradients(self, batch: Batch, w: Floats, gradient: Floats) -> None:
         """Adds the batch's mean gradient of the loss alone."""
-        for place in range(batch.first, batch.first + batch.size):
-            self.prefetch_row(batch.rows, place)
-            i = int(batch.rows[place])
-            self.slope_row(i, w, self.scores)
-            for k in range(self.loss.width()):
-                self.add_row(gradient, i, k, self.scores[k] * self.row_share(i, batch.size))
+        width, end = self.loss.width(), batch.first + batch.size
+        for start in range(batch.first, end, BLOCK):  # in three sweeps, as in `full_pass`
+            rows = batch.rows[start : min(start + BLOCK, end)]
+            for place in range(len(rows)):
+                self.prefetch_row(batch.rows, start + place)
+                self.score_row(int(rows[place]), w, self.scores[place * width :])
+            for place in range(len(rows)):
+                self.loss.to_slopes(self.scores[place * width :], self.y[int(rows[place]) : int(rows[place]) + 1])
+            for place in range(len(rows)):
+                i = int(rows[place])
+                for k in range(width):
+                    self.add_row(gradient, i, k, self.scores[place * width + k] * self.row_share(i, batch.size))
 
     def batch_value(self, batch: Batch, w: Floats) -> float:
         total = 0.0
