@@ -45,6 +45,7 @@ def warm(experiments: Iterable[Experiment]) -> None:
                 run = solve(problem, pin.method.replace(batch=min(pin.method.batch, 2)), epochs=6)
                 for metric in ("objective", experiment.view.left, experiment.view.right):
                     run.metric(metric)
+                problem.predict(run.w)  # as the decision boundary does
 
 
 def warm_all() -> None:
