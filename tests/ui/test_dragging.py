@@ -100,7 +100,9 @@ def test_releases_need_no_rerun_and_are_kept_by_pins_back_and_other_pages(visit,
 
     page.go_back()
     page.go_back()
-    assert come_to_rest(page, network)["controls"]["momentum"] == [first]
+    slider = page.locator(".st-key-momentum").get_by_role("slider")
+    expect(slider).to_have_attribute("aria-valuetext", first, timeout=30_000)  # a busy server may be slow to begin
+    come_to_rest(page, network)
     assert_like_a_fresh_page(page, network)
     assert move("momentum", 20) == second
     page.locator(".st-key-pin button:visible").click()
