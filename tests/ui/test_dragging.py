@@ -113,6 +113,7 @@ def test_releases_need_no_rerun_and_are_kept_by_pins_back_and_other_pages(visit,
     corr = hold(page, "corr", -30)
     page.mouse.up()
     page.get_by_role("link", name="Data", exact=True).click()
+    page.wait_for_url("**/data**")
     assert come_to_rest(page, network)["controls"]["corr"] == [corr]
 
 

@@ -7,6 +7,7 @@ import pytest
 from playwright.sync_api import expect
 
 from benchmarks import serving
+from benchmarks.serving import settle
 from sgdlab.settings.landscape import SURFACES
 
 TRACES = "document.querySelector('.lab-map .lab-plot').data"
@@ -196,6 +197,8 @@ def test_the_iteration_table_downloads(visit):
         "/landscape?surface=formula&formula=x^2%2B10y^2&racers=gd&start_x=2&start_y=1&race_step=0.04", charts=3
     )
     page.get_by_text("Iteration table").click()
+    page.get_by_role("button", name="Download the table").hover()  # waits until the fold has stopped moving
+    settle(page)
     with page.expect_download() as download:
         page.get_by_role("button", name="Download the table").click()
     rows = list(csv.DictReader(download.value.path().read_text().splitlines()))

@@ -180,11 +180,9 @@ def details(state: State, settings: LandscapeSettings, stage: Stage) -> None:
 
 
 def _table(columns: dict[str, Any], name: str) -> None:
-    def as_csv() -> str:
-        file = io.StringIO()
-        rows = (["" if cell != cell else cell for cell in row] for row in zip(*columns.values(), strict=True))
-        csv.writer(file).writerows([list(columns), *rows])
-        return file.getvalue()
+    file = io.StringIO()
+    rows = (["" if cell != cell else cell for cell in row] for row in zip(*columns.values(), strict=True))
+    csv.writer(file).writerows([list(columns), *rows])
 
     looks: dict[str, Any] = {
         column: st.column_config.NumberColumn(_HEADINGS.get(column, column), format="%.7g")
@@ -193,5 +191,5 @@ def _table(columns: dict[str, Any], name: str) -> None:
     }
     st.dataframe(columns, column_config=looks, hide_index=True, placeholder="")
     st.download_button(
-        "Download the table", as_csv, f"sgdlab-{name}.csv", "text/csv", key=f"save-{name}", on_click="ignore"
+        "Download the table", file.getvalue(), f"sgdlab-{name}.csv", "text/csv", key=f"save-{name}", on_click="ignore"
     )

@@ -4,6 +4,7 @@ import { element } from "./page.js";
 
 const RETRY = 1000; // milliseconds
 const STALLED = 5000;
+const LINK_GRACE = 2000; // the longest that a link waits for a release to be confirmed
 const KEY_GRACE = 60; // for which a key's release waits for its frame, because Streamlit's rerun would hold that up
 const KEYS = /^(Arrow|Page|Home$|End$)/;
 const NO_CHANNEL = { note: "Let go to see it." };
@@ -132,6 +133,18 @@ export class Follower {
     else this.release();
   }
 
+  /** Whether a slider shows a value that the server has not confirmed. */
+  get ahead() {
+    const values = this.page.live?.sliders ?? {};
+    return [...this.inputs].some(([name, input]) => input.isConnected && name in values && !shows(input, values[name]));
+  }
+
+  followLink() {
+    const { link } = this;
+    this.link = null;
+    if (link) setTimeout(() => link.click());
+  }
+
   /** Draw the best that there is for the sliders as they stand, ask for better if need be, and report a release. */
   step() {
     const { page } = this;
@@ -141,8 +154,9 @@ export class Follower {
     const sliders = Object.fromEntries(inputs.map(([name, input]) => [name, textOf(input)]));
     const key = JSON.stringify(sliders);
     const current = this.latest?.key === key;
-    if (inputs.every(([name, input]) => shows(input, values[name]))) {
+    if (!this.ahead) {
       this.latest = null;
+      this.followLink();
       if (!this.held && !asking) this.rerun();
       return this.draw({ frame: page }, !this.held);
     }
@@ -227,6 +241,15 @@ function moveOn() {
 }
 
 listen("pointerdown", ({ target }) => follower.grab(target, "pointer") || moveOn());
+// A change of page that reaches Streamlit together with a release would replace it.
+listen("click", (event) => {
+  const link = event.target.closest?.("a[href]:not([download], [target=_blank])");
+  if (!link || event.ctrlKey || event.metaKey || event.shiftKey || !follower.ahead) return;
+  event.preventDefault();
+  event.stopPropagation();
+  const waiting = Object.assign(follower, { link });
+  setTimeout(() => waiting.followLink(), LINK_GRACE);
+});
 for (const type of ["pointerup", "pointercancel"]) listen(type, () => follower.held?.by === "pointer" && follower.release());
 // Streamlit would rerun the page at each repeat of a held key. Kept from it, the key moves the plain input beneath.
 listen("keydown", (event) => {
